@@ -1,0 +1,1 @@
+"""A Run in, a small record out."""

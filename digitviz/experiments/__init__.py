@@ -1,0 +1,1 @@
+"""Change the images or the recipe, and measure what that does."""

@@ -1,0 +1,126 @@
+"""Recipe: one frozen value that describes a run, and the shipped recipes by name."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+from digitviz.errors import UserError
+
+IMPORTED = "imported"  # the architecture of a network that was trained elsewhere
+
+CHOICES = {
+    "architecture": ("linear", "mlp", "cnn"),
+    "activation": ("relu", "leaky-relu", "tanh", "sigmoid"),
+    "optimiser": ("sgd", "momentum", "adam"),
+    "schedule": ("constant", "one-cycle"),
+    "shuffle": ("none", "pixels", "share", "rows", "blocks", "each"),
+}
+
+RANGES: dict[str, tuple[float, float]] = {
+    "widths": (1, 65_536),
+    "filters": (1, 1024),
+    "rate": (1e-8, 1e6),
+    "batch_size": (1, 10**6),
+    "epochs": (1, 10_000),
+    "weight_decay": (0, 1000),
+    "c": (1e-8, 1e8),
+    "seed": (0, 2**32 - 1),
+    "validation": (0, 10**8),
+    "frame": (0, 256),
+    "shuffle_seed": (0, 2**32 - 1),
+    "shuffle_share": (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a run. The defaults are `digits-mlp`; `dataclasses.replace` makes a variant."""
+
+    data: str = "digits"
+    architecture: str = "mlp"
+    widths: tuple[int, ...] = (32,)  # units in each dense hidden layer
+    filters: tuple[int, ...] = (16, 32)  # cnn: filters in each convolution
+    activation: str = "relu"
+    optimiser: str = "sgd"
+    rate: float = 0.3
+    schedule: str = "constant"
+    batch_size: int = 32
+    epochs: int = 30
+    weight_decay: float = 0.0
+    c: float = 1.0  # linear: scikit-learn's C, the inverse of the penalty on weights
+    seed: int = 0
+    validation: int = 0  # training images to hold out, if the data set has no validation images of its own
+    frame: int = 0  # side of a blank frame in which each image lands at random; 0 for none
+    shuffle: str = "none"
+    shuffle_seed: int = 0
+    shuffle_share: float = 0.5  # share: how many of the pixels change places
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name), field.default))
+
+    def changes_from(self, other: "Recipe") -> dict[str, Any]:
+        """The settings in which this recipe differs from another."""
+        return {name: value for name, value in vars(self).items() if value != getattr(other, name)}
+
+    @property
+    def plain(self) -> "Recipe":
+        """The same recipe on images as they come: no shuffle and no frame."""
+        return replace(self, frame=0, shuffle="none", shuffle_seed=0, shuffle_share=Recipe.shuffle_share)
+
+
+def parse(name: str, text: str) -> Any:
+    """A setting's value from its text, in an address or on the command line: "64,32" for widths."""
+    example: Any = getattr(Recipe, name)
+    try:
+        value = tuple(map(int, text.split(","))) if isinstance(example, tuple) else type(example)(text)
+    except ValueError:
+        raise UserError(f"{name} should look like {spell(example)}, not {text!r}.") from None
+    return _checked(name, value, example)
+
+
+def spell(value: object) -> str:
+    """A setting's text: the inverse of `parse`."""
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def _checked(name: str, value: Any, example: object) -> Any:
+    """The value in its one standard form, so that equal recipes have equal keys."""
+    if isinstance(example, tuple):
+        if not isinstance(value, tuple | list) or not value:
+            raise UserError(f"{name} must hold one whole number for each layer, such as {example}, not {value!r}.")
+        return tuple(_checked(name, item, 0) for item in value)
+    if isinstance(example, str):
+        if name in CHOICES and value not in CHOICES[name] and (name, value) != ("architecture", IMPORTED):
+            raise UserError(f"{name} must be one of {', '.join(CHOICES[name])}, not {value!r}.")
+        return str(value)
+    whole = isinstance(example, int)
+    low, high = RANGES[name]
+    number: Any = value if isinstance(value, Integral if whole else Real) else math.nan
+    if not low <= number <= high:
+        raise UserError(f"{name} must be a {'whole ' * whole}number from {low:,} to {high:,}, not {value!r}.")
+    return int(number) if whole else float(number)
+
+
+DEFAULT = "digits-mlp"
+
+_MNIST = Recipe(data="mnist", optimiser="adam", rate=0.01, schedule="one-cycle", c=0.01)
+_LINEAR = replace(_MNIST, architecture="linear")
+_MLP = replace(_MNIST, widths=(128,), batch_size=256, epochs=4, rate=0.015)
+_CNN = replace(_MNIST, architecture="cnn", widths=(64,), batch_size=128, epochs=4)
+
+SHIPPED = {
+    "digits-linear": Recipe(architecture="linear"),
+    "digits-mlp": Recipe(),
+    "digits-mlp-shuffled": Recipe(shuffle="pixels"),
+    "mnist-linear": _LINEAR,
+    "mnist-mlp": _MLP,
+    "mnist-cnn": _CNN,
+    "mnist-linear-shuffled": replace(_LINEAR, shuffle="pixels"),
+    "mnist-mlp-shuffled": replace(_MLP, shuffle="pixels"),
+    "mnist-cnn-shuffled": replace(_CNN, shuffle="pixels"),
+    "mnist-linear-shifted": replace(_LINEAR, frame=36),
+    "mnist-mlp-shifted": replace(_MLP, frame=36, epochs=8),
+    "mnist-cnn-shifted": replace(_CNN, frame=36),
+}

@@ -1,0 +1,138 @@
+"""Run: a trained network, with the recipe, data and history that made it."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from digitviz import transforms
+from digitviz.datasets import Dataset, to_floats
+from digitviz.errors import UserError
+from digitviz.memo import measured
+from digitviz.networks import Network, Weights
+from digitviz.recipe import Recipe
+
+CHUNK = 500  # images at a time: a convolution's maps for a whole split would fill the memory
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled images as a network's first layer gets them, kept small until a batch is needed."""
+
+    pixels: np.ndarray  # (n, height, width), from 0 to peak
+    labels: np.ndarray
+    peak: float
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, which: slice | np.ndarray | list[int]) -> "Examples":
+        return replace(self, pixels=self.pixels[which], labels=self.labels[which])
+
+    @property
+    def images(self) -> np.ndarray:
+        return to_floats(self.pixels, self.peak)
+
+    def chunks(self, size: int = CHUNK) -> Iterator[Tensor]:
+        for part in torch.from_numpy(self.pixels).split(size):
+            yield part.to(torch.float32, copy=True).div_(self.peak)
+
+
+def split_sizes(data: Dataset, recipe: Recipe) -> dict[str, int]:
+    sizes = {split: len(labels) for split, labels in data.labels.items()}
+    if "validation" in sizes or not recipe.validation:
+        return sizes
+    if recipe.validation >= sizes["train"]:
+        raise UserError(f"validation must be less than the {sizes['train']:,} training images.")
+    return {"train": sizes["train"] - recipe.validation, "validation": recipe.validation, "test": sizes["test"]}
+
+
+def examples(data: Dataset, recipe: Recipe, split: str) -> Examples:
+    """One split of a data set, arranged as the recipe says."""
+    source, rows = split, slice(None)
+    sizes = split_sizes(data, recipe)
+    if split != "test" and sizes["train"] < len(data.labels["train"]):  # validation images are held out of training
+        held = np.zeros(len(data.labels["train"]), bool)
+        held[np.random.default_rng(0).permutation(len(held))[: recipe.validation]] = True
+        source, rows = "train", held if split == "validation" else ~held  # type: ignore[assignment]
+    return Examples(transforms.arrange(data.pixels(source)[rows], recipe, split), data.labels[source][rows], data.peak)
+
+
+@measured
+def _test_examples(data: Dataset, frame: int, shuffle: str, seed: int, share: float) -> Examples:
+    return examples(data, Recipe(frame=frame, shuffle=shuffle, shuffle_seed=seed, shuffle_share=share), "test")
+
+
+def test_examples(data: Dataset, recipe: Recipe) -> Examples:
+    """The test split, held once for all the recipes that arrange it alike."""
+    return _test_examples(data, recipe.frame, recipe.shuffle, recipe.shuffle_seed, recipe.shuffle_share)
+
+
+@torch.no_grad()
+def scores_of(model: Network, these: Examples) -> Tensor:
+    return torch.cat([model(chunk) for chunk in these.chunks()])
+
+
+class Epoch(NamedTuple):
+    """How a network stood after one pass. It is watched on validation images, or on test images if there are none."""
+
+    number: int
+    train_loss: float
+    train_accuracy: float
+    watched_loss: float
+    watched_accuracy: float
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    recipe: Recipe
+    data: Dataset = field(repr=False)
+    model: Network = field(repr=False)  # with the weights of the kept epoch
+    name: str = "unnamed"
+    kept: int = 0
+    history: tuple[Epoch, ...] = field(default=(), repr=False)  # empty for a network from elsewhere
+    snapshots: dict[int, Weights] = field(default_factory=dict, repr=False)  # of other epochs than the kept one
+    origin: str = ""  # for a network from elsewhere: where it came from, and what was assumed
+    notes: dict[str, np.ndarray] = field(default_factory=dict, repr=False)  # slow measurements; see analysis.notes
+
+    def predict(self, images: np.ndarray) -> np.ndarray:
+        """(n, classes) probabilities for (n, height, width) images from 0 to 1, as the first layer gets them."""
+        images = np.array(images, dtype=np.float32, order="C")
+        height, width = self.model.shape
+        if images.shape[1:] not in ((height, width), (height * width,), (1, height, width)):
+            raise UserError(f"{self.name} takes images of shape (n, {height}, {width}), not {images.shape}.")
+        if not np.isfinite(images).all():
+            raise UserError("The images hold NaN or infinite values.")
+        if images.size and np.abs(images).max() > 2:
+            raise UserError(f"Pixels go from 0 to 1, but these reach {np.abs(images).max():g}. Divide by their peak.")
+        with torch.no_grad():
+            return torch.cat([self.model(part) for part in torch.from_numpy(images).split(CHUNK)]).softmax(1).numpy()
+
+    @property
+    def test(self) -> Examples:
+        return test_examples(self.data, self.recipe)
+
+    @property
+    def watched(self) -> str:
+        """The split that the history follows."""
+        return "validation" if "validation" in split_sizes(self.data, self.recipe) else "test"
+
+    @property
+    def epochs(self) -> list[int]:
+        """The epochs whose weights are at hand."""
+        return sorted({*self.snapshots, self.kept})
+
+    def model_at(self, epoch: int) -> Network:
+        return self.model if epoch == self.kept else self.model.with_weights(self.snapshots[epoch])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((self.name, self.recipe, self.data.fingerprint, self.model.steps)).encode())
+        for values in self.model.state_dict().values():
+            digest.update(values.contiguous().numpy())
+        return digest.hexdigest()

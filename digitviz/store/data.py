@@ -1,0 +1,47 @@
+"""Data sets by name: the built-in ones and the user's."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from digitviz import datasets
+from digitviz.datasets import Dataset
+from digitviz.errors import UserError
+from digitviz.store import folders
+
+
+def load(name: str) -> Dataset:
+    if name in datasets.BUILT_IN:
+        return datasets.built_in(name)
+    if name not in folders.data_names():
+        raise UserError(f"There is no data set called {name!r}. There are: {', '.join(folders.data_names())}.")
+    with folders.reading(folders.data_folder(name)) as about:
+        return _load(str(folders.home()), name, about["fingerprint"])
+
+
+@lru_cache(maxsize=4)
+def _load(home: str, name: str, fingerprint: str) -> Dataset:
+    """The arguments are the cache's key: a data set is held once, however many networks use it."""
+    folder = folders.data_folder(name)
+    with folders.reading(folder) as about:
+        details = {key: about[key] for key in ("fingerprint", "peak", "about", "caveat")}
+        data = datasets.from_file(folder / "images.npz", name=name, classes=tuple(about["classes"]), **details)
+
+    def read(split: str) -> np.ndarray:
+        with folders.reading(folder):
+            return data.read(split)
+
+    return replace(data, read=read)
+
+
+def save(data: Dataset) -> None:
+    """Add a data set to the shared list, under its name."""
+    folders.check_free(data.name)
+    arrays: dict = {f"x_{split}": data.pixels(split) for split in data.labels}
+    arrays |= {f"y_{split}": labels for split, labels in data.labels.items()}
+    with folders.writing(folders.data_folder(data.name)) as draft:
+        np.savez(draft / "images.npz", **arrays)
+        folders.write_about(
+            draft, {key: getattr(data, key) for key in ("fingerprint", "peak", "classes", "about", "caveat")}
+        )

@@ -1,0 +1,1 @@
+"""With the pages, the only code that imports Streamlit."""

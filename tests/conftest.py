@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty store of its own."""
+    monkeypatch.setenv("DIGITVIZ_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

@@ -1,0 +1,90 @@
+"""The training images nearest to a drawing, and whether even the nearest is far away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from digitviz.datasets import Dataset, to_floats
+from digitviz.memo import measured
+
+DIRECTIONS = 48  # numbers kept for each training image
+BATCH = 256  # images at a time
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    indices: np.ndarray  # into data.pixels("train"), nearest first
+    distances: np.ndarray  # Euclidean, between images from 0 to 1
+    threshold: float
+
+    @property
+    def far(self) -> bool:
+        """Whether the image is unlike anything in the training data."""
+        return bool(self.distances[0] > self.threshold)
+
+
+@dataclass(frozen=True)
+class _Index:
+    """Every training image in a few numbers. Two summaries are never further apart than their images."""
+
+    mean: np.ndarray  # (pixels,)
+    directions: np.ndarray  # (pixels, DIRECTIONS): the first principal components
+    summaries: np.ndarray  # (images, DIRECTIONS + 1)
+    squares: np.ndarray  # (images,): each summary's squared length
+
+
+def nearest(data: Dataset, image: np.ndarray, count: int = 6) -> Neighbours:
+    """The exact nearest training images to one image of the data set's shape, from 0 to 1."""
+    return Neighbours(*_search(data, np.asarray(image, np.float32).ravel(), count), _threshold(data))
+
+
+def _rows(data: Dataset, which: slice | np.ndarray) -> np.ndarray:
+    pixels = data.pixels("train")[which]
+    return to_floats(pixels.reshape(len(pixels), -1), data.peak)
+
+
+def _summarise(centred: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """How far images go along each direction, and the length of what is left over."""
+    along = centred @ directions
+    left = np.vecdot(centred, centred) - np.vecdot(along, along)
+    return np.column_stack([along, np.sqrt(left.clip(0))])
+
+
+@measured
+def _index(data: Dataset) -> _Index:
+    total = len(data.labels["train"])
+    sample = _rows(data, slice(None, None, max(total // 1000, 1)))
+    mean = sample.mean(0)
+    sample -= mean
+    directions = sample[:DIRECTIONS].T
+    for _ in range(4):  # power iteration: rough components make the search slower, but never wrong
+        directions = np.linalg.qr(sample.T @ (sample @ directions)).Q
+    summaries = np.empty((total, directions.shape[1] + 1), np.float32)
+    for start in range(0, total, BATCH):
+        batch = slice(start, start + BATCH)
+        summaries[batch] = _summarise(_rows(data, batch) - mean, directions)
+    return _Index(mean, directions, summaries, np.vecdot(summaries, summaries))
+
+
+def _search(data: Dataset, row: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Measure the likeliest images, then every other whose summary is near enough for it to beat them."""
+
+    def measure(which: np.ndarray) -> np.ndarray:
+        gaps = (_rows(data, which[start : start + BATCH]) - row for start in range(0, len(which), BATCH))
+        return np.concatenate([np.vecdot(gap, gap) for gap in gaps])
+
+    index = _index(data)
+    summary = _summarise(row[None] - index.mean, index.directions)[0]
+    at_least = index.squares - 2 * (index.summaries @ summary) + summary @ summary  # squared distances
+    likeliest = np.argpartition(at_least, min(count + BATCH, len(at_least) - 1))[: count + BATCH]
+    to_beat = np.sort(measure(likeliest))[:count][-1]
+    rivals = np.flatnonzero(at_least <= to_beat + 1e-3 * index.squares.max())  # a margin for rounding
+    squared = measure(rivals)
+    best = np.argsort(squared, kind="stable")[:count]
+    return rivals[best], np.sqrt(squared[best])
+
+
+@measured
+def _threshold(data: Dataset) -> float:
+    sample = _rows(data, slice(None, None, max(len(data.labels["train"]) // 100, 1)))
+    return float(np.quantile([_search(data, row, 2)[1][-1] for row in sample], 0.99))

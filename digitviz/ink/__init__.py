@@ -1,0 +1,18 @@
+"""Strokes or a picture to a network's input, prepared as the data set's own images were."""
+
+from digitviz.ink.files import MOST_PIXELS, open_picture
+from digitviz.ink.steps import STEPS, Drawing, Prepared, prepare
+from digitviz.ink.strokes import CANVAS_PEN, MOST_POINTS, Strokes, from_canvas
+
+__all__ = [
+    "CANVAS_PEN",
+    "MOST_PIXELS",
+    "MOST_POINTS",
+    "STEPS",
+    "Drawing",
+    "Prepared",
+    "Strokes",
+    "from_canvas",
+    "open_picture",
+    "prepare",
+]

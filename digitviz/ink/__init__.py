@@ -1,7 +1,7 @@
 """Strokes or a picture to a network's input, prepared as the data set's own images were."""
 
 from digitviz.ink.files import MOST_PIXELS, open_picture
-from digitviz.ink.steps import STEPS, Drawing, Prepared, prepare
+from digitviz.ink.steps import STEPS, Drawing, Prepared, prepare, steps_for
 from digitviz.ink.strokes import CANVAS_PEN, MOST_POINTS, Strokes, from_canvas
 
 __all__ = [
@@ -15,4 +15,5 @@ __all__ = [
     "from_canvas",
     "open_picture",
     "prepare",
+    "steps_for",
 ]

@@ -1,16 +1,66 @@
-"""Find the ink in a picture."""
+"""A picture to a sketch: find the ink, then the line along the middle of its strokes."""
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
+from scipy import ndimage
 
+from digitviz.ink.files import shrink
+from digitviz.ink.paper import find_ink
 from digitviz.ink.sketch import Sketch
 
+LEAST_SIDE = 128  # a smaller picture is enlarged to this
+TINY = 48  # up to this side a picture is taken for a data set's image, with no lighting to undo
+DIGIT_SIDE = 96  # the digit is traced at this size
 
-def sketch_of(picture: Image.Image) -> Sketch | None:
-    grey = ImageOps.contain(ImageOps.exif_transpose(picture).convert("L"), (256, 256))
-    ink = np.abs(np.asarray(grey) - np.median(grey))
-    if ink.max() < 30:
+
+def sketch_of(picture: Image.Image, solid: bool) -> Sketch | None:
+    """None for a blank page or a dot. A solid shape, such as a shirt, has no strokes to trace."""
+    grey = _grey(shrink(picture))
+    if max(grey.size) < LEAST_SIDE:
+        grey = _resized(grey, LEAST_SIDE)
+    found = find_ink(np.asarray(grey, np.float32) / 255, even=solid or max(picture.size) <= TINY)
+    if found is None:
         return None
-    corner = (256 - np.array(grey.size)) / 512
-    line = (np.argwhere(ink > ink.max() / 2)[:, ::-1] + 0.5) / 256 + corner
-    return Sketch(line, lambda: Image.fromarray((ink * 255 / ink.max()).astype(np.uint8)), corner, 1 / 256)
+    page = Image.fromarray((found * 255).astype(np.uint8))
+    box = page.getbbox() or (0, 0, *page.size)
+    ink = page.crop(box)
+    inked = np.asarray(_resized(ink.point(lambda value: 255 * (value > 0)), DIGIT_SIDE)) > _least_cover(ink)
+    line = np.argwhere(inked) if solid else _trace(inked)
+    if len(line) < 2:
+        return None
+    side = max(page.size)
+    corner = (box[:2] + (side - np.array(page.size)) / 2) / side
+    return Sketch(corner + (line[:, ::-1] + 0.5) / inked.shape[::-1] * ink.size / side, lambda: ink, corner, 1 / side)
+
+
+def _grey(picture: Image.Image) -> Image.Image:
+    """The picture in grey. On transparency, whatever is drawn in one tone is the ink."""
+    grey = picture.convert("L")
+    if picture.mode != "RGBA":
+        return grey
+    alpha = picture.getchannel("A")
+    opacity = np.asarray(alpha)
+    if opacity.min() == opacity.max() > 0:
+        return grey
+    tones = np.asarray(grey)[opacity >= opacity.max() / 2]
+    if np.ptp(tones) < 64:
+        return alpha
+    return Image.composite(grey, Image.new("L", grey.size, int(np.median(tones))), alpha)
+
+
+def _resized(image: Image.Image, side: int) -> Image.Image:
+    width, height = (max(round(length * side / max(image.size)), 1) for length in image.size)
+    return image.resize((width, height), Image.Resampling.BILINEAR)
+
+
+def _least_cover(ink: Image.Image) -> float:
+    """How much of a traced pixel must be inked, out of 255: half, or less if shrinking would lose a hairline."""
+    return 127 * min(DIGIT_SIDE / max(ink.size), 1)
+
+
+def _trace(inked: np.ndarray) -> np.ndarray:
+    """(row, column) along the ridge of the ink, where it is furthest from the paper. A dot has no ridge."""
+    depth = ndimage.distance_transform_edt(np.pad(inked, 1))
+    if depth.max() > DIGIT_SIDE / 3:
+        return np.empty((0, 2))
+    return np.argwhere((depth > 0) & (depth > ndimage.maximum_filter(depth, 3) - 0.5)) - 1

@@ -35,6 +35,17 @@ class Rescale(nn.Module):
         return x * self.scale + self.offset
 
 
+class FixedNorm(nn.Module):
+    """A trained batch-norm from elsewhere: one scale and one offset for each unit."""
+
+    def __init__(self, units: int) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(torch.empty(units)), nn.Parameter(torch.empty(units))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x.movedim(1, -1) * self.weight + self.bias).movedim(-1, 1)
+
+
 @dataclass(frozen=True)
 class Activation:
     """A nonlinearity, and what it means for one of its units to be active."""
@@ -69,6 +80,7 @@ MODULES: dict[str, Callable[..., nn.Module]] = {
     **{name: activation.module for name, activation in ACTIVATIONS.items()},
     "flatten": nn.Flatten,
     "rescale": Rescale,
+    "batch-norm": FixedNorm,
 }
 
 

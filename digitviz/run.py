@@ -17,7 +17,7 @@ from digitviz.memo import measured
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
 
-CHUNK = 500  # images at a time: a convolution's maps for a whole split would fill the memory
+CHUNK = 250  # images at a time: a convolution's maps for a whole split would fill the memory
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ from digitviz.errors import UserError
 _HEADER_BYTES = 1 << 14  # NumPy itself reads no header over 10,000 bytes
 
 
+class TooLarge(UserError):
+    """Apart from other errors, so that a caller can say how to get past the limit."""
+
+
 class _BoundedZip(zipfile.ZipFile):
     def read(self, name: str | zipfile.ZipInfo, pwd: bytes | None = None) -> bytes:
         """Unpack no more than the directory declares. ZipFile's own `read` unpacks everything, then cuts it short."""
@@ -47,7 +51,7 @@ def read_npz(file: BinaryIO | Path, most_bytes: int) -> dict[str, np.ndarray]:
 def _check_directory(members: list[zipfile.ZipInfo], most_bytes: int) -> None:
     declared = sum(member.file_size for member in members)
     if declared > most_bytes:
-        raise UserError(f"The file unpacks to {declared / 2**20:,.1f} MB, and the limit is {most_bytes / 2**20:,g} MB.")
+        raise TooLarge(f"The file unpacks to {declared / 2**20:,.1f} MB, and the limit is {most_bytes / 2**20:,g} MB.")
     if any(member.flag_bits & 1 for member in members):
         raise UserError("The file is protected by a password. Save it again without one.")
     # Python cannot stop bzip2 or LZMA part of the way, so a few bytes of either could fill the memory.

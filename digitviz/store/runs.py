@@ -58,6 +58,7 @@ def write(run: Run, folder: Path) -> None:
     packed = safetensors.torch.save(
         {f"{epoch}/{name}": values.contiguous() for epoch in run.epochs for name, values in snapshots[epoch].items()}
     )
+    notes = {key: values.copy(order="C") for key, values in run.notes.copy().items()}
     about = {
         "recipe": asdict(run.recipe),
         "data_fingerprint": run.data.fingerprint,
@@ -73,8 +74,8 @@ def write(run: Run, folder: Path) -> None:
     }
     with folders.writing(folder) as draft:
         (draft / "weights.safetensors").write_bytes(packed)
-        if run.notes:
-            (draft / "notes.safetensors").write_bytes(safetensors.numpy.save(run.notes))
+        if notes:
+            (draft / "notes.safetensors").write_bytes(safetensors.numpy.save(notes))
         folders.write_about(draft, about)
 
 

@@ -1,0 +1,52 @@
+"""Which classes are confused, and how two networks differ on the same images."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from digitviz.analysis.responses import responses
+from digitviz.analysis.statistics import Difference
+from digitviz.memo import measured
+from digitviz.run import Run
+
+
+@dataclass(frozen=True)
+class Confusion:
+    counts: np.ndarray  # [written, read]
+
+    @classmethod
+    def of(cls, written: np.ndarray, read: np.ndarray, classes: int) -> "Confusion":
+        return cls(np.bincount(written * classes + read, minlength=classes**2).reshape(classes, classes))
+
+    @property
+    def row_shares(self) -> np.ndarray:
+        return self.counts / self.counts.sum(1, keepdims=True).clip(1)
+
+    def commonest(self, most: int = 5) -> list[tuple[int, int, int]]:
+        """(written, read, count) for the commonest mistakes."""
+        wrong = self.counts * (1 - np.eye(len(self.counts), dtype=int))
+        places = np.argsort(-wrong, axis=None, kind="stable")[:most].tolist()
+        return [(*divmod(place, len(wrong)), int(wrong.flat[place])) for place in places if wrong.flat[place]]
+
+
+@measured
+def confusion(run: Run) -> Confusion:
+    return Confusion.of(run.test.labels, responses(run).read, len(run.data.classes))
+
+
+def images_in_cell(run: Run, written: int, read: int) -> np.ndarray:
+    return np.flatnonzero((run.test.labels == written) & (responses(run).read == read))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    fixed: np.ndarray  # test images that the first network reads correctly and the second does not
+    broken: np.ndarray  # the other way round
+    difference: Difference  # first − second, as a share of the images
+
+
+@measured
+def compare(first: Run, second: Run) -> Comparison:
+    """Two networks for one data set. Each gets the test images in its own arrangement."""
+    ours, theirs = responses(first).right, responses(second).right
+    return Comparison(np.flatnonzero(ours & ~theirs), np.flatnonzero(theirs & ~ours), Difference.paired(ours, theirs))

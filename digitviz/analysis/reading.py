@@ -1,0 +1,45 @@
+"""One image's way through a network, and what decided the answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from digitviz.run import Run
+
+
+@dataclass(frozen=True)
+class Reading:
+    image: np.ndarray  # as the first layer gets it
+    hidden: dict[str, np.ndarray]  # by layer: (units,), or (filters, height, width)
+    scores: np.ndarray
+    probabilities: np.ndarray
+    answer: int
+    label: int | None
+    rival: int  # the right class if the answer is wrong, or else the runner-up
+    pushes: np.ndarray  # how much each unit of the last hidden layer (each pixel, if none) favours answer over rival
+
+
+def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
+    model = run.model
+    x = torch.tensor(image[None], dtype=torch.float32)
+    with torch.no_grad():
+        *hidden, (_, scores) = model.activations(x).items()
+    answer, runner_up = np.argsort(-scores[0].numpy(), kind="stable")[:2].tolist()
+    rival = runner_up if label in (None, answer) else int(label or 0)
+
+    # The scores are linear in the last hidden layer, so value × slope is exactly each unit's part in their gap.
+    values = (hidden[-1][1] if hidden else x).clone().requires_grad_()
+    again = model.through(values, model.hidden[-1].stop if hidden else 0)[0]
+    (slopes,) = torch.autograd.grad(again[answer] - again[rival], values)
+    pushes = (values.detach() * slopes)[0].numpy()
+    if hidden:
+        pushes = pushes.reshape(len(pushes), -1).sum(1)
+
+    outputs = {name: output[0].numpy() for name, output in hidden}
+    return Reading(image, outputs, scores[0].numpy(), scores[0].softmax(0).numpy(), answer, label, rival, pushes)
+
+
+def explain_test_image(run: Run, index: int) -> Reading:
+    one = run.test[[index]]
+    return explain(run, one.images[0], int(one.labels[0]))

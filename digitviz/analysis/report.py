@@ -1,0 +1,124 @@
+"""The one-page write-up of a run: question, data, method, result, limits."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from digitviz.analysis.mistakes import compare, confusion
+from digitviz.analysis.responses import responses
+from digitviz.recipe import IMPORTED, Recipe
+from digitviz.run import Run, split_sizes
+
+OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
+SHUFFLES = {
+    "pixels": "one fixed shuffle of all its pixels",
+    "share": "one fixed shuffle of a share of its pixels",
+    "rows": "one fixed shuffle of its rows",
+    "blocks": "one fixed shuffle of its blocks",
+    "each": "a shuffle of its own",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_network(run: Run) -> str:
+    """Such as "a 64-32-10 network (relu)"."""
+    model = run.model
+    filters = [str(layer.units) for layer in model.hidden if layer.kind == "conv"]
+    sizes = "-".join(str(layer.units) for layer in model.layers.values() if layer.kind == "dense")
+    if filters:
+        return f"a convolutional network ({' then '.join(filters)} filters{f', then dense {sizes}' if sizes else ''})"
+    return f"a {model.shape[0] * model.shape[1]}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
+
+
+def describe_arrangement(recipe: Recipe) -> str:
+    framed = f"Each image lies at a random place in a blank {recipe.frame}×{recipe.frame} frame. " * bool(recipe.frame)
+    return (framed + (f"Each image gets {SHUFFLES[recipe.shuffle]}." if recipe.shuffle in SHUFFLES else "")).strip()
+
+
+def describe_training(run: Run) -> str:
+    recipe = run.recipe
+    if recipe.architecture == IMPORTED:
+        return run.origin
+    if recipe.architecture == "linear":
+        return f"It is multinomial logistic regression with C = {recipe.c:g}, solved to its optimum by L-BFGS."
+    rate = f"a one-cycle rate peaking at {recipe.rate:g}" if recipe.schedule == "one-cycle" else f"rate {recipe.rate:g}"
+    decay = f", weight decay {recipe.weight_decay:g}" if recipe.weight_decay else ""
+    reason = "for its lowest validation loss" if run.watched == "validation" else "as the last; no score chose it"
+    return (
+        f"It has {recipe.activation} units and was trained on cross-entropy by {OPTIMISERS[recipe.optimiser]} at {rate}"
+        f"{decay}, in batches of {recipe.batch_size}, for {counted(recipe.epochs, 'epoch')} from seed {recipe.seed}. "
+        f"The training loss began at {run.history[0].train_loss:.2f}. Epoch {run.kept} was kept, {reason}."
+    )
+
+
+def describe_mistakes(run: Run, most: int = 2) -> str:
+    names, commonest = run.data.classes, confusion(run).commonest(most)
+    found = [f"{names[written]} read as {names[read]} ({counted(count, 'time')})" for written, read, count in commonest]
+    return f"Commonest: {', '.join(found)}." if found else "It makes no mistake on the test images."
+
+
+def validation_correct(run: Run) -> int | None:
+    if run.watched != "validation" or not run.history:
+        return None
+    kept = next(row for row in run.history if row.number == run.kept)
+    return round(kept.watched_accuracy * split_sizes(run.data, run.recipe)["validation"])
+
+
+def sections(run: Run, linear: Run | None) -> dict[str, str]:
+    """The report, as plain text by heading. `linear` is the linear network for the same images, if there is one."""
+    data, sizes, score = run.data, split_sizes(run.data, run.recipe), responses(run).score
+    against = linear is not None and linear.fingerprint != run.fingerprint
+    result = f"It reads {score} test images correctly, and {score.wrong:,} wrongly. "
+    if (validated := validation_correct(run)) is not None:
+        result += f"On the validation images it reads {validated:,} of {sizes['validation']:,}. "
+    if linear and against:
+        verdict = compare(run, linear).difference.verdict(run.name, "the linear network")
+        result += f"The linear network reads {responses(linear).score}. {verdict} "
+    split = ", ".join(f"{size:,} for {'training' if name == 'train' else name}" for name, size in sizes.items())
+    chance = (
+        "It was trained elsewhere, so whether it has seen these test images is unknown."
+        if run.recipe.architecture == IMPORTED
+        else "The standard error covers only the choice of test images, not that of training images or settings."
+    )
+    return {
+        "Question": f"How well does {describe_network(run)} read the {data.name} images"
+        + (", and is it better than a linear one?" if against else "?"),
+        "Data": f"{data.about} {len(data.classes)} classes, {data.shape[0]}×{data.shape[1]} pixels scaled from 0 to 1: "
+        f"{split}. {describe_arrangement(run.recipe)}".strip(),
+        "Method": f"The network has {run.model.size:,} parameters. {describe_training(run)}",
+        "Result": result + describe_mistakes(run),
+        "Limits": f"{data.caveat} {chance}".strip(),
+    }
+
+
+def markdown(run: Run, linear: Run | None) -> str:
+    def literal(text: str) -> str:
+        """Names from users must not turn into links or markup."""
+        return re.sub(r"([\\`*_\[\]<>&$~|#@]|:(?=\S))", r"\\\1", " ".join(text.split()))
+
+    parts = [f"## {heading}\n\n{literal(text)}\n" for heading, text in sections(run, linear).items()]
+    return "\n".join([f"# {literal(run.name)}\n", *parts])
+
+
+def figures(run: Run, linear: Run) -> dict[str, Any]:
+    """The report's numbers, ready for JSON."""
+    score, difference = responses(run).score, compare(run, linear).difference
+    return {
+        "name": run.name,
+        "recipe": asdict(run.recipe),
+        "parameters": run.model.size,
+        "kept_epoch": run.kept if run.history else None,
+        "validation_correct": validation_correct(run),
+        "test_correct": score.correct,
+        "test_size": score.total,
+        "test_accuracy": score.share,
+        "standard_error": score.error,
+        "linear_test_correct": responses(linear).score.correct,
+        "gap_to_linear": difference.mean,
+        "gap_standard_error": difference.error if score.total > 1 else None,
+        "classes": run.data.classes,
+        "confusion": confusion(run).counts.tolist(),
+    }

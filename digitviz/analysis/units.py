@@ -1,0 +1,168 @@
+"""What each unit of a layer looks at, how often it speaks, and what the network would lose without it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from digitviz import transforms
+from digitviz.analysis.notes import noted
+from digitviz.analysis.responses import is_active, read_as, responses, sweep
+from digitviz.analysis.statistics import Score, mean_by_class
+from digitviz.memo import measured
+from digitviz.networks import Layer, Network
+from digitviz.run import Run, examples, split_sizes
+
+RARE = 0.01  # a unit is rarely active below this share of the training images
+TOP = 12  # how many of its most exciting images are kept for each unit
+ORDERS = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
+
+
+def weight_images(model: Network) -> np.ndarray:
+    """The first layer's weights as pictures, (units, height, width): whole images if dense, small filters if not."""
+    weight = model.weight(model.first.name)
+    return (weight[:, 0] if model.first.kind == "conv" else weight.reshape(-1, *model.shape)).numpy()
+
+
+def can_unshuffle(run: Run) -> bool:
+    return run.recipe.shuffle not in ("none", "each") and run.model.first.kind == "dense"
+
+
+def unshuffled(run: Run, images: np.ndarray) -> np.ndarray:
+    return transforms.unshuffle(images, transforms.order_of(run.recipe, run.model.shape))
+
+
+@dataclass(frozen=True)
+class Activity:
+    share: np.ndarray  # of the training images, for each unit
+    dead: tuple[int, ...]  # active on none
+    rare: tuple[int, ...]  # the dead ones included
+
+
+@measured
+def activity(run: Run, layer: str, epoch: int) -> Activity:
+    names = [hidden.name for hidden in run.model.hidden]
+    ends = np.cumsum([hidden.units for hidden in run.model.hidden])
+    counts = np.split(active_counts(run, epoch), ends)[names.index(layer)]
+    share = counts / split_sizes(run.data, run.recipe)["train"]
+    return Activity(share, tuple(np.flatnonzero(counts == 0).tolist()), tuple(np.flatnonzero(share < RARE).tolist()))
+
+
+@noted
+def active_counts(run: Run, epoch: int) -> np.ndarray:
+    """On how many training images each hidden unit is active, layer after layer."""
+    model = run.model_at(epoch)
+
+    def count(images: Tensor) -> Tensor:
+        outputs = model.activations(images)
+        return torch.cat([is_active(layer, outputs[layer.name]).sum(0) for layer in model.hidden])
+
+    return np.sum([part.numpy() for part in sweep(examples(run.data, run.recipe, "train"), count)], axis=0)
+
+
+def last_alive(run: Run, layer: str, unit: int) -> int | None:
+    """The last recorded epoch, up to the kept one, at which a unit was active on some training image."""
+    alive = [epoch for epoch in run.epochs if epoch <= run.kept and activity(run, layer, epoch).share[unit] > 0]
+    return max(alive, default=None)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a layer's units answer to, on the test images."""
+
+    by_class: np.ndarray  # (classes, units) mean response
+    favourite: np.ndarray  # for each unit, the class with the highest mean
+    top: np.ndarray  # (units, TOP) the images with the highest response
+
+    @property
+    def relative(self) -> np.ndarray:
+        """by_class, with each unit scaled to its strongest class."""
+        return self.by_class / np.abs(self.by_class).max(0).clip(1e-12)
+
+
+@measured
+def tuning(run: Run, layer: str) -> Tuning:
+    values = responses(run).units[layer]
+    by_class = mean_by_class(values, run.test.labels, len(run.data.classes))
+    top = torch.from_numpy(values).topk(min(TOP, len(values)), dim=0).indices.T.numpy()
+    return Tuning(by_class, by_class.argmax(0), top)
+
+
+def order(run: Run, layer: str, by: str) -> np.ndarray:
+    """A hidden layer's units, sorted in one of the ORDERS."""
+    match by:
+        case "share":
+            keys = -activity(run, layer, run.kept).share
+        case "class":
+            keys = tuning(run, layer).favourite
+        case "importance":
+            keys = absences(run, layer)[:, 0]
+        case _:
+            keys = np.arange(run.model.layers[layer].units)
+    return np.argsort(keys, kind="stable")
+
+
+def silenced(output: Tensor, units: tuple[int, ...]) -> Tensor:
+    """A layer's output with some units switched off: they pass on zero."""
+    return output.index_fill(1, torch.tensor(units, dtype=torch.int64), 0)
+
+
+@measured
+def score_without(run: Run, name: str, units: tuple[int, ...]) -> Score:
+    """The test score with some units of one layer switched off."""
+    model, layer = run.model, run.model.layers[name]
+    if layer.kind == "dense":  # its output is already at hand
+        with torch.no_grad():
+            scores = model.through(silenced(torch.from_numpy(responses(run).units[name]), units), layer.stop)
+        read = scores.numpy().argmax(1)
+    else:
+        read = read_as(run.test, lambda x: model.through(silenced(model.through(x, 0, layer.stop), units), layer.stop))
+    return Score.of(read == run.test.labels)
+
+
+@noted
+def absences(run: Run, name: str) -> np.ndarray:
+    """A row for each unit, switched off alone: the number of test images still right, then how far each score falls."""
+    model, layer = run.model, run.model.layers[name]
+
+    def work(images: Tensor) -> tuple[Tensor, Tensor]:
+        output = model.through(images, 0, layer.stop)
+        without = _scores_without_each(model, layer, output)  # (units, n, classes)
+        return without.argmax(2).to(torch.uint8), model.through(output, layer.stop).sum(0) - without.sum(1)
+
+    read, falls = zip(*sweep(run.test, work), strict=True)
+    correct = (torch.cat(read, dim=1).numpy() == run.test.labels).sum(1)
+    return np.column_stack([correct, torch.stack(falls).sum(0).numpy() / len(run.test)])
+
+
+def _scores_without_each(model: Network, layer: Layer, output: Tensor) -> Tensor:
+    following = model.chain[layer.stop]
+    if not isinstance(following, torch.nn.Linear):
+        return torch.stack([model.through(silenced(output, (unit,)), layer.stop) for unit in range(layer.units)])
+    # A dense layer only adds up what each unit sends, so take one unit's part away instead of adding up again.
+    sums, scores = following(output), []
+    for sent, weights in zip(output.T.split(16), following.weight.T.split(16), strict=True):
+        remaining = sums - sent[:, :, None] * weights[:, None, :]  # (16 units, n, next layer)
+        scores.append(model.through(remaining.flatten(0, 1), layer.stop + 1).view(len(sent), len(output), -1))
+    return torch.cat(scores)
+
+
+def output_weights(model: Network, name: str, unit: int) -> np.ndarray | None:
+    """A unit's weights to the scores, if it feeds them directly."""
+    direct = model.layers[name].stop == model.layers["output"].start and model.layers["output"].kind == "dense"
+    return model.weight("output")[:, unit].numpy() if direct else None
+
+
+@torch.no_grad()
+def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
+    """A convolution's output for some test images: (images, filters, height, width)."""
+    return run.model.through(torch.from_numpy(run.test[images].images), 0, run.model.layers[name].stop).numpy()
+
+
+def measure_all(run: Run) -> None:
+    """Take every slow measurement of the units now, so that the run carries them as notes."""
+    for layer in run.model.hidden:
+        absences(run, layer.name)
+        for epoch in run.epochs:
+            active_counts(run, epoch)

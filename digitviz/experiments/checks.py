@@ -1,0 +1,48 @@
+"""Two cheap checks that catch most mistakes before a long run."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from digitviz import transforms
+from digitviz.datasets import Dataset
+from digitviz.memo import measured
+from digitviz.recipe import Recipe
+from digitviz.run import Examples
+from digitviz.training.descent import Diverged, descend
+from digitviz.training.trainer import build, evaluate
+
+BATCH = 32
+STEPS = 200
+
+
+@dataclass(frozen=True)
+class Checks:
+    start: float  # the loss before training
+    expected: float  # ln(classes): the loss of a network that gives every class the same probability
+    losses: list[float]  # on one batch, step after step
+    fitted: bool  # whether that batch ends up read without a mistake
+
+    @property
+    def starts_well(self) -> bool:
+        return abs(self.start - self.expected) < 0.1 * self.expected
+
+
+@measured
+def check(recipe: Recipe, data: Dataset) -> Checks:
+    """Is the starting loss that of a blind guess? Can the recipe's optimiser learn one batch by heart?"""
+    chosen = np.random.default_rng(0).permutation(len(data.labels["train"]))[:512]
+    pixels = transforms.arrange(data.pixels("train")[chosen], recipe, "train")
+    sample = Examples(pixels, data.labels["train"][chosen], data.peak)
+    model, batch = build(recipe, data).initialise(recipe.seed), sample[:BATCH]
+    start, _ = evaluate(model, sample)
+    losses: list[float] = []
+    try:
+        for loss in descend(model, replace(recipe, batch_size=BATCH, epochs=STEPS, schedule="constant"), batch, [0]):
+            losses.append(loss)
+            if loss < 0.01:
+                break
+    except Diverged:
+        return Checks(start, math.log(len(data.classes)), losses, fitted=False)
+    return Checks(start, math.log(len(data.classes)), losses, fitted=evaluate(model, batch)[1] == 1)

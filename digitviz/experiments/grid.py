@@ -1,0 +1,59 @@
+"""A search over widths and rates, scored on validation images only."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from digitviz.analysis.report import validation_correct
+from digitviz.analysis.statistics import Score
+from digitviz.datasets import Dataset
+from digitviz.recipe import Recipe
+from digitviz.run import split_sizes
+from digitviz.training.descent import Diverged
+from digitviz.training.trainer import train
+
+
+def recipes(recipe: Recipe, data: Dataset) -> list[Recipe]:
+    """Half, the same and twice the last dense layer's width, by a tenth, a third and all of the rate.
+
+    Where there are no validation images, a sixth of the training images is held out.
+    """
+    if "validation" not in split_sizes(data, recipe):
+        recipe = replace(recipe, validation=max(len(data.labels["train"]) // 6, 1))
+    *earlier, width = recipe.widths
+    return [
+        replace(recipe, widths=(*earlier, units), rate=float(f"{max(recipe.rate / less, 1e-8):.3g}"))
+        for units in sorted({max(width // 2, 1), width, width * 2})
+        for less in (10, 3, 1)
+    ]
+
+
+@dataclass(frozen=True)
+class Grid:
+    scores: dict[Recipe, Score | None]  # None where training diverged
+
+    @property
+    def _finished(self) -> dict[Recipe, Score]:
+        return {recipe: score for recipe, score in self.scores.items() if score}
+
+    @property
+    def best(self) -> Score | None:
+        return max(self._finished.values(), key=lambda score: score.correct, default=None)
+
+    @property
+    def choice(self) -> Recipe | None:
+        """The smallest network within one standard error of the best; at its best rate."""
+        if (best := self.best) is None:
+            return None
+        close = {recipe: score for recipe, score in self._finished.items() if score.share >= best.share - best.error}
+        return min(close, key=lambda recipe: (recipe.widths, -close[recipe].correct))
+
+
+def search(candidates: list[Recipe], data: Dataset, tell: Callable[[float], None] = lambda done: None) -> Grid:
+    scores: dict[Recipe, Score | None] = {}
+    for recipe in candidates:
+        try:
+            run = train(recipe, data, lambda progress: tell((len(scores) + progress.done) / len(candidates)))
+            scores[recipe] = Score(validation_correct(run) or 0, split_sizes(data, recipe)["validation"])
+        except Diverged:
+            scores[recipe] = None
+    return Grid(scores)

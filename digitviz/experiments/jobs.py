@@ -1,0 +1,110 @@
+"""The one queue for everything that a browser asks to have trained. A single thread works through it in order."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from cachetools import LRUCache
+
+from digitviz.errors import UserError
+from digitviz.training.trainer import Progress
+
+MOST_WAITING = 400
+PATIENCE = 120  # seconds after which a job that nobody asks about is dropped
+
+
+class _Abandoned(Exception):
+    """Everybody who wanted a job has stopped it or left."""
+
+
+@dataclass(eq=False)
+class Job:
+    key: Hashable  # equal keys mean equal work
+    visitors: dict[str, float] = field(default_factory=dict)  # who wants it, and when they last asked
+    progress: Progress = field(default_factory=Progress)
+    finished: bool = False
+    result: Any = None
+    error: str = ""
+
+    def watch(self, progress: Progress) -> None:
+        """The work calls this, or `tell`, as it goes. That is also where it is stopped."""
+        self.progress = progress
+        if time.monotonic() - max(self.visitors.copy().values(), default=-PATIENCE) >= PATIENCE:
+            raise _Abandoned
+
+    def tell(self, done: float) -> None:
+        self.watch(Progress(done))
+
+
+def _give_way() -> None:
+    """Let visitors who only browse have the processor first. Only Linux can lower a single thread's priority."""
+    if sys.platform == "linux":
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+
+
+class Queue:
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._waiting: dict[Hashable, Job] = {}  # in order; the first is running
+        self._results: LRUCache[Hashable, Any] = LRUCache(64)
+        self._worker = ThreadPoolExecutor(1, "training", initializer=_give_way)
+
+    def submit(self, key: Hashable, visitor: str, work: Callable[[Job], Any]) -> Job:
+        """Ask for some work, or join those who already did. A visitor waits for one job at a time."""
+        with self._lock:
+            for other in list(self._waiting.values()):
+                if other.key != key:
+                    self.leave(other, visitor)
+            if key in self._waiting:
+                self._waiting[key].visitors[visitor] = time.monotonic()
+                return self._waiting[key]
+            if len(self._waiting) >= MOST_WAITING:
+                raise UserError(f"The queue is at its limit of {MOST_WAITING} jobs. Try again soon, or use digitviz train.")
+            job = self._waiting[key] = Job(key, {visitor: time.monotonic()})
+            self._worker.submit(self._run, job, work)
+            return job
+
+    def place(self, job: Job, visitor: str) -> int:
+        """How many jobs are ahead of this one. Asking shows that the visitor is still there."""
+        with self._lock:
+            if self._waiting.get(job.key) is not job:
+                return 0
+            job.visitors[visitor] = time.monotonic()
+            return list(self._waiting).index(job.key)
+
+    def leave(self, job: Job, visitor: str) -> None:
+        """The job stops once nobody else wants it."""
+        with self._lock:
+            if job.visitors.pop(visitor, None) and not job.visitors and self._waiting.get(job.key) is job:
+                del self._waiting[job.key]
+
+    def remember(self, key: Hashable, result: Any) -> None:
+        with self._lock:
+            self._results[key] = result
+
+    def result(self, key: Hashable) -> Any:
+        """What a recent job with this key was asked to remember, or None."""
+        with self._lock:
+            return self._results.get(key)
+
+    def _run(self, job: Job, work: Callable[[Job], Any]) -> None:
+        try:
+            job.tell(0)
+            job.result = work(job)
+        except _Abandoned:
+            job.error = "Stopped before the end."
+        except UserError as error:
+            job.error = str(error)
+        except Exception:
+            logging.getLogger(__name__).exception("A job failed")
+            job.error = "The job failed unexpectedly. The server's log has the details."
+        with self._lock:
+            job.finished = True
+            if self._waiting.get(job.key) is job:
+                del self._waiting[job.key]

@@ -1,0 +1,52 @@
+"""Recipes that belong beside a run: its linear yardstick, its other architectures, a stand-in for an import."""
+
+from dataclasses import replace
+
+from digitviz.datasets import Dataset
+from digitviz.networks import ACTIVATIONS
+from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe
+from digitviz.run import Run
+
+LARGE = 10_000  # training images from which MNIST's settings suit better than those of the 8×8 digits
+
+
+def usual(data: Dataset, architecture: str) -> Recipe:
+    """A sound first recipe for this data and architecture: the shipped one, where there is one."""
+    family = "mnist" if len(data.labels["train"]) >= LARGE else "digits"
+    recipe = SHIPPED.get(f"{family}-{architecture}", Recipe(architecture=architecture, rate=0.1))
+    return replace(recipe, data=data.name)
+
+
+def arranged_like(recipe: Recipe, other: Recipe) -> Recipe:
+    """A recipe with another's frame and shuffle."""
+    return replace(recipe.plain, **other.changes_from(other.plain))
+
+
+def linear_for(run: Run) -> Recipe:
+    """The linear network for the same images. A fixed shuffle changes nothing for it, so it is left out."""
+    if run.recipe.architecture == "linear":
+        return run.recipe
+    linear = replace(usual(run.data, "linear"), frame=run.recipe.frame)
+    return arranged_like(linear, run.recipe) if run.recipe.shuffle == "each" else linear
+
+
+def trainable(run: Run) -> Recipe:
+    """The run's recipe. A network from elsewhere has none, and gets the nearest in shape that can be trained here."""
+    if run.recipe.architecture != IMPORTED:
+        return run.recipe
+    hidden = run.model.hidden
+    widths, filters = (tuple(layer.units for layer in hidden if layer.kind == kind) for kind in ("dense", "conv"))
+    recipe = usual(run.data, "cnn" if filters else "mlp" if widths else "linear")
+    same = [name for name in CHOICES["activation"] if hidden and ACTIVATIONS[name] is hidden[0].activation]
+    shaped = replace(
+        recipe,
+        widths=widths or recipe.widths,
+        filters=filters[:2] or recipe.filters,
+        activation=same[0] if same else recipe.activation,
+    )
+    return arranged_like(shaped, run.recipe)
+
+
+def shipped_like(recipe: Recipe) -> list[str]:
+    """The shipped networks that get the very same images as this recipe's."""
+    return [name for name, other in SHIPPED.items() if other.data == recipe.data and arranged_like(other, recipe) == other]

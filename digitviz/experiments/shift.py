@@ -1,0 +1,73 @@
+"""Move, turn and speckle the test images, and see what a network still reads."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from digitviz import transforms
+from digitviz.analysis.notes import is_noted, noted
+from digitviz.analysis.responses import read_as, responses
+from digitviz.analysis.statistics import sum_by_class
+from digitviz.experiments.shuffle import with_shuffle
+from digitviz.memo import measured
+from digitviz.run import CHUNK, Examples, Run, test_examples
+
+REACH = 4
+OFFSETS = range(-REACH, REACH + 1)
+
+
+@dataclass(frozen=True)
+class Disturbance:
+    dx: int = 0  # pixels to the right
+    dy: int = 0  # pixels down
+    degrees: int = 0  # clockwise
+    noise: float = 0  # the standard deviation of what is added to each pixel
+
+    def apply(self, images: np.ndarray, first: int = 0) -> np.ndarray:
+        """Disturb at most a chunk of test images, starting at number `first`: an image's noise is always the same."""
+        images = transforms.shift(transforms.rotate(images, self.degrees), self.dx, self.dy)
+        if self.noise:
+            images = transforms.add_noise(images, self.noise * _noise(images.shape[1:])[first % CHUNK :][: len(images)])
+        return images
+
+
+@measured
+def _noise(shape: tuple[int, int]) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((CHUNK, *shape), np.float32)
+
+
+def _natural(run: Run) -> Examples:
+    """A digit moves on the page, before any shuffle."""
+    return test_examples(run.data, with_shuffle(run.recipe, "none"))
+
+
+def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
+    """One disturbed test image, as the network gets it."""
+    return transforms.scramble(how.apply(_natural(run)[[index]].images, index), run.recipe, "test")[0]
+
+
+@measured
+def right_by_class(run: Run, how: Disturbance) -> np.ndarray:
+    """How many disturbed test images of each class are read correctly."""
+    if how == Disturbance():
+        return sum_by_class(responses(run).right, run.test.labels, len(run.data.classes))
+    if is_noted(run, offset_map) and replace(how, dx=0, dy=0) == Disturbance() and {how.dx, how.dy} <= set(OFFSETS):
+        return offset_map(run)[how.dy + REACH, how.dx + REACH]
+    return _right_by_class(run, [how])[0]
+
+
+@noted
+def offset_map(run: Run) -> np.ndarray:
+    """right_by_class for every shift: [dy + REACH, dx + REACH, class]."""
+    return np.stack([_right_by_class(run, [Disturbance(dx, dy) for dx in OFFSETS]) for dy in OFFSETS])
+
+
+def _right_by_class(run: Run, ways: list[Disturbance]) -> np.ndarray:
+    def scores(images: Tensor) -> Tensor:
+        versions = (transforms.scramble(how.apply(images.numpy()), run.recipe, "test") for how in ways)
+        return torch.stack([run.model(torch.from_numpy(version)) for version in versions], dim=1)
+
+    test = _natural(run)
+    return sum_by_class(read_as(test, scores) == test.labels[:, None], test.labels, len(run.data.classes)).T

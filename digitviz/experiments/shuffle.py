@@ -1,0 +1,88 @@
+"""What a shuffle of the pixels costs a network, and why it costs a dense one nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import torch
+
+from digitviz import transforms
+from digitviz.analysis.responses import read_as
+from digitviz.analysis.statistics import Score
+from digitviz.datasets import Dataset
+from digitviz.memo import measured
+from digitviz.networks import Network
+from digitviz.recipe import Recipe
+from digitviz.run import Run, examples, split_sizes, test_examples
+from digitviz.training.descent import descend, steps_per_epoch
+from digitviz.training.trainer import build
+
+KINDS = {"pixels": "All pixels", "share": "A share", "rows": "Rows", "blocks": "Blocks", "each": "New for each image"}
+MOST_STEPS = 1020  # of the matched-start check
+
+
+def with_shuffle(recipe: Recipe, kind: str, seed: int = 0, share: float = Recipe.shuffle_share) -> Recipe:
+    """The recipe with this shuffle in place of its own. Settings that the kind ignores stay at their defaults."""
+    share = share if kind == "share" else Recipe.shuffle_share
+    return replace(recipe, shuffle=kind, shuffle_seed=0 if kind == "none" else seed, shuffle_share=share)
+
+
+@measured
+def score_on(run: Run, arrangement: Recipe) -> Score:
+    """A network's score on the test images as another recipe arranges them."""
+    test = test_examples(run.data, arrangement)
+    return Score.of(read_as(test, run.model) == test.labels)
+
+
+def matched(model: Network, order: np.ndarray) -> Network:
+    """The network that does to shuffled images just what this one does to natural ones: W becomes W[:, order]."""
+    weights, first = model.snapshot(), f"{model.first.name}.weight"
+    weights[first] = weights[first][:, torch.from_numpy(order)].contiguous()
+    return model.with_weights(weights)
+
+
+@dataclass(frozen=True)
+class Products:
+    """One unit's weight × pixel products for one image. Each pair is (natural order, shuffled order)."""
+
+    pixels: np.ndarray
+    weights: np.ndarray
+    products: np.ndarray
+    sums: np.ndarray
+
+
+def products(run: Run, order: np.ndarray, unit: int, index: int) -> Products:
+    def both_orders(image: np.ndarray) -> np.ndarray:
+        return np.concatenate([image, transforms.shuffle(image, order)])
+
+    pixels = both_orders(run.test[[index]].images)
+    weights = both_orders(run.model.weight(run.model.first.name)[unit].numpy().reshape(1, *run.model.shape))
+    return Products(pixels, weights, pixels * weights, (pixels * weights).sum((1, 2), dtype=float))
+
+
+@dataclass(frozen=True)
+class MatchedStart:
+    losses: np.ndarray  # (steps, 2): each batch's loss on natural and on shuffled images
+    gaps: np.ndarray  # between the two
+    weight_gap: float  # the largest in the first layer at the end, once it is unshuffled
+
+
+def checked_steps(recipe: Recipe, data: Dataset) -> int:
+    return min(recipe.epochs * steps_per_epoch(recipe, split_sizes(data, recipe)["train"]), MOST_STEPS)
+
+
+def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> MatchedStart:
+    """Train side by side from W on natural images and from W[:, order] on shuffled ones, with the same batches."""
+    natural = with_shuffle(shuffled, "none")
+    first = build(natural, data).initialise(natural.seed)
+    order = transforms.order_of(shuffled, first.shape)
+    second = matched(first, order)
+    pairs = ((first, natural), (second, shuffled))
+    runs = [descend(model, recipe, examples(data, recipe, "train"), [recipe.seed]) for model, recipe in pairs]
+    steps, losses = checked_steps(natural, data), []
+    for pair in islice(zip(*runs, strict=True), steps):
+        losses.append(pair)
+        tell(len(losses) / steps)
+    gap = matched(first, order).weight(first.first.name) - second.weight(first.first.name)
+    return MatchedStart(np.array(losses), np.abs(np.diff(losses)).ravel(), gap.abs().max().item())

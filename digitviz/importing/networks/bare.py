@@ -9,13 +9,10 @@ from torch import Tensor
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.importing.networks import links
-from digitviz.importing.networks.links import Link
 from digitviz.networks import Weights
 
 USE_PYTHON = "Pass the model itself to digitviz.add_network in Python, which follows what it does."
 MOST_ORDERS = 24
-NORM_EPSILON = 1e-5  # PyTorch's default; a state dict does not hold it
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +23,6 @@ class Slab:
     weight: Tensor
     bias: Tensor | None
     turned: bool = False  # the file had the outputs last, as Keras and scikit-learn do
-    norm: Link | None = None
 
     @property
     def is_conv(self) -> bool:
@@ -40,7 +36,7 @@ def orders(arrays: Weights, ordered: bool, data: Dataset) -> list[list[Slab]]:
     """Every sound way to make one chain of these arrays, from the data's pixels to its classes."""
     if not ordered:
         arrays = dict(sorted(arrays.items(), key=lambda item: _natural(item[0])))
-    slabs, norms = _by_name(arrays) if any(_part(name) == "weight" for name in arrays) else (_by_place(arrays), [])
+    slabs = _by_name(arrays) if any(_part(name) == "weight" for name in arrays) else _by_place(arrays)
     ways = [way for way in (slabs, [slab.turn() for slab in slabs]) if all(map(_bias_fits, way))]
     found = [way for way in ways if ordered and _is_chain(way, data)]
     found = found or [order for way in ways for order in _search(way, data)]
@@ -50,7 +46,7 @@ def orders(arrays: Weights, ordered: bool, data: Dataset) -> list[list[Slab]]:
             f"Weights of shapes {shapes} and their biases do not lead from the {math.prod(data.shape)} pixels of "
             f"{data.name} to its {len(data.classes)} classes. Were they trained on other data?"
         )
-    return [_with_norms(order, norms) for order in found if order[0].turned == found[0][0].turned]
+    return [order for order in found if order[0].turned == found[0][0].turned]
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
@@ -62,37 +58,22 @@ def _part(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def _by_name(arrays: Weights) -> tuple[list[Slab], list[Link]]:
+def _by_name(arrays: Weights) -> list[Slab]:
     """A state dict, with keys such as fc1.weight and fc1.bias."""
     groups: dict[str, Weights] = {}
     for name, values in arrays.items():
-        if _part(name) != "num_batches_tracked":
-            groups.setdefault(name.rpartition(".")[0].removeprefix("module."), {})[_part(name)] = values
-    slabs, norms = [], []
+        groups.setdefault(name.rpartition(".")[0].removeprefix("module."), {})[_part(name)] = values
     for name, parts in groups.items():
-        if parts.keys() - {"bias"} == {"weight"} and parts["weight"].ndim in (2, 4):
-            slabs.append(Slab(name, parts["weight"], parts.get("bias")))
-        elif _is_norm(parts):
-            scale = parts.get("weight", 1) / (parts["running_var"] + NORM_EPSILON).sqrt()
-            norms.append(links.norm(scale, parts.get("bias", 0) - scale * parts["running_mean"]))
-        else:
-            raise UserError(f"{name[:60]!r} is not a linear, convolutional or batch-norm layer. {USE_PYTHON}")
-    if not slabs:
-        raise UserError("The file holds no matrix of weights.")
-    return slabs, norms
-
-
-def _is_norm(parts: Weights) -> bool:
-    alike = len({values.shape for values in parts.values()}) == 1
-    return (
-        parts.keys() - {"weight", "bias"} == {"running_mean", "running_var"}
-        and alike
-        and parts["running_var"].ndim == 1
-    )
+        if parts.keys() - {"bias"} != {"weight"} or parts["weight"].ndim not in (2, 4):
+            raise UserError(
+                f"{name[:60]!r} is not a linear or convolutional layer, and the file does not say where it belongs. "
+                f"{USE_PYTHON}"
+            )
+    return [Slab(name, parts["weight"], parts.get("bias")) for name, parts in groups.items()]
 
 
 def _by_place(arrays: Weights) -> list[Slab]:
-    """Arrays under any names: the first bias goes with the first weights, and so on. A bias may be a row or a column."""
+    """Arrays under any names: the first bias goes with the first weights, and so on. It may be a row or a column."""
     for name, values in arrays.items():
         if values.ndim not in (1, 2, 4):
             raise UserError(f"{name[:60]!r} has {values.ndim} dimensions, so it is not a layer's weights or biases.")
@@ -144,15 +125,3 @@ def _search(slabs: list[Slab], data: Dataset) -> list[list[Slab]]:
             raise UserError(f"The order of these layers is ambiguous: neither names nor shapes give it. {USE_PYTHON}")
         begun = longer
     return [order for order in begun if _is_chain(order, data)]
-
-
-def _with_norms(slabs: list[Slab], norms: list[Link]) -> list[Slab]:
-    """Pair batch-norms with the layers of their size, in order. That is sound only if the two are as many."""
-    paired: dict[Slab, Link] = {}
-    for units in {len(norm.weights["bias"]) for norm in norms}:
-        those = [norm for norm in norms if len(norm.weights["bias"]) == units]
-        layers = [slab for slab in slabs[:-1] if len(slab.weight) == units]
-        if len(those) != len(layers):
-            raise UserError(f"The file does not show where its batch-norms of {units} units belong. {USE_PYTHON}")
-        paired.update(zip(layers, those, strict=True))
-    return [replace(slab, norm=paired.get(slab)) for slab in slabs]

@@ -11,21 +11,7 @@ from digitviz.importing.networks.links import Link
 
 RESHAPES = {"view", "view_as", "reshape", "flatten", "unflatten", "squeeze", "unsqueeze", "getitem"}
 COPIES = {"contiguous", "clone", "detach", "to", "type", "type_as", "float", "double", "cpu"}
-ARITHMETIC = {
-    "batch_norm",
-    "add",
-    "radd",
-    "iadd",
-    "sub",
-    "rsub",
-    "isub",
-    "mul",
-    "rmul",
-    "imul",
-    "div",
-    "truediv",
-    "neg",
-}
+ARITHMETIC = {"batch_norm", "add", "iadd", "sub", "rsub", "isub", "mul", "imul", "div", "truediv"}
 
 
 def _sides(value: Any) -> int | list[int]:

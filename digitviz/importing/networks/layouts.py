@@ -12,7 +12,6 @@ from digitviz.importing.networks import limits, links, scaling
 from digitviz.importing.networks.bare import USE_PYTHON, Slab
 from digitviz.importing.networks.links import Link
 from digitviz.importing.networks.scaling import Scaling
-from digitviz.training.trainer import evaluate
 
 MOST_CONVOLUTIONS = 4
 MOST_LAYOUTS = 40
@@ -39,12 +38,12 @@ def choose(orders: list[list[Slab]], activation: str, given: Scaling, data: Data
     if not trusted:
         layouts = _within_limits(layouts, data)
     these = scaling.sample(data)
-    scores = [evaluate(links.assemble(given.links + layout.chain, data.shape), these) for layout in layouts]
-    best, *rest = sorted(range(len(layouts)), key=lambda at: scores[at][0] if scores[at][0] >= 0 else math.inf)
+    scores = [scaling.trial(given.links + layout.chain, these) for layout in layouts]
+    best, *rest = sorted(range(len(layouts)), key=lambda at: scores[at])
     chain, assumed = layouts[best]
     right = scores[best][1]
     scaling.check(chain, given, data)
-    if right < CONVINCING and any(slab.is_conv or slab.norm for slab in orders[0]):
+    if right < CONVINCING and orders[0][0].is_conv:
         raise UserError(
             f"The file does not say what lies between its layers, and the best usual layout, with {activation}, reads "
             f"only {right:.1%} of {len(these)} training images. {USE_PYTHON}"
@@ -58,20 +57,12 @@ def choose(orders: list[list[Slab]], activation: str, given: Scaling, data: Data
 
 
 def _all_layouts(orders: list[list[Slab]], activation: str, data: Dataset) -> list[Layout]:
-    layouts: list[Layout] = []
-    for slabs in orders:
-        norms_first = (True, False) if any(slab.norm for slab in slabs) else (True,)
-        for plans, norm_first in product(_plans(slabs), norms_first):
-            if _fits(slabs, plans, data):
-                if len(layouts) == MOST_LAYOUTS:
-                    raise UserError(f"These weights are ambiguous: too many layouts fit their shapes. {USE_PYTHON}")
-                chain = list(_chain(slabs, plans, activation, norm_first))
-                layouts.append(Layout(chain, _describe(slabs, plans, activation, norm_first)))
-    if not layouts:
-        raise UserError(
-            f"No usual padding and pooling fits these convolutions to the images of {data.name}. {USE_PYTHON}"
-        )
-    return layouts
+    fitting = [(slabs, plans) for slabs in orders for plans in _plans(slabs) if _fits(slabs, plans, data)]
+    if not fitting:
+        raise UserError(f"No usual padding and pooling fits these convolutions to {data.name}'s images. {USE_PYTHON}")
+    if len(fitting) > MOST_LAYOUTS:
+        raise UserError(f"These weights are ambiguous: too many layouts fit their shapes. {USE_PYTHON}")
+    return [Layout(list(_chain(*fit, activation)), _describe(*fit, activation)) for fit in fitting]
 
 
 def _within_limits(layouts: list[Layout], data: Dataset) -> list[Layout]:
@@ -118,7 +109,7 @@ def _fits(slabs: list[Slab], plans: dict[Slab, Plan], data: Dataset) -> bool:
     return channels * math.prod(sides) == slabs[len(plans)].weight.shape[1]
 
 
-def _chain(slabs: list[Slab], plans: dict[Slab, Plan], activation: str, norm_first: bool) -> Iterator[Link]:
+def _chain(slabs: list[Slab], plans: dict[Slab, Plan], activation: str) -> Iterator[Link]:
     for place, slab in enumerate(slabs):
         plan, weight = plans.get(slab), slab.weight
         if place == len(plans):
@@ -132,23 +123,16 @@ def _chain(slabs: list[Slab], plans: dict[Slab, Plan], activation: str, norm_fir
         else:
             yield links.dense(weight, slab.bias)
         if slab is not slabs[-1]:
-            between = [link for link in (slab.norm, links.plain(activation)) if link]
-            yield from between if norm_first else reversed(between)
+            yield links.plain(activation)
         if plan and plan.shrink.endswith("pool"):
             yield links.plain(plan.shrink, kernel_size=2)
 
 
-def _describe(slabs: list[Slab], plans: dict[Slab, Plan], activation: str, norm_first: bool) -> str:
+def _describe(slabs: list[Slab], plans: dict[Slab, Plan], activation: str) -> str:
     if len(slabs) == 1:
         return "It holds the bare weights of one linear layer."
     names = ", ".join(slab.name[:40] for slab in slabs)
-    text = (
-        f"It holds bare weights, so the layers are assumed to run in the order {names}, with {activation} between them."
-    )
-    for slab, plan in plans.items():
-        text += (
-            f" {slab.name[:40]} is assumed to have {'' if plan.padded else 'no '}padding and {_SHRINKS[plan.shrink]}."
-        )
-    if any(slab.norm for slab in slabs):
-        text += f" Each batch-norm is assumed to come {'before' if norm_first else 'after'} its activation."
+    text = f"It holds bare weights, so the layers are assumed to run in the order {names}, with {activation} between."
+    for slab, (padded, shrink) in plans.items():
+        text += f" {slab.name[:40]} is assumed to have {'' if padded else 'no '}padding and {_SHRINKS[shrink]}."
     return text

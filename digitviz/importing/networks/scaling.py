@@ -4,14 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
 
 from digitviz.datasets import Dataset, to_floats
 from digitviz.errors import UserError
 from digitviz.importing.networks import links
 from digitviz.importing.networks.links import Link
-from digitviz.networks import Network
-from digitviz.run import Examples
-from digitviz.training.trainer import evaluate
+from digitviz.run import Examples, scores_of
 
 SCALINGS = {
     "0-1": "pixels from 0 to 1",
@@ -67,15 +67,26 @@ def sample(data: Dataset) -> Examples:
     return train[np.random.default_rng(0).permutation(len(train))[:SAMPLE]]
 
 
+def trial(chain: list[Link], these: Examples) -> tuple[float, float]:
+    """A chain's loss, and the share that it reads correctly.
+
+    Oversized pixels make a network surer of the same answers. Smoothed labels keep that from lowering the loss.
+    """
+    _, height, width = these.pixels.shape
+    scores, labels = scores_of(links.assemble(chain, (height, width)), these), torch.from_numpy(these.labels)
+    loss = cross_entropy(scores, labels, label_smoothing=0.01).nan_to_num(math.inf)
+    return loss.item(), int((scores.argmax(1) == labels).sum()) / len(these)
+
+
 def check(chain: list[Link], given: Scaling, data: Dataset) -> None:
     """Refuse if another usual scaling makes half the mistakes and gains five points: the network is not to blame."""
     if given.name == AS_THEY_ARE:
         return
     these = sample(data)
-    _, right = evaluate(_scaled(chain, given, data), these)
+    _, right = trial(given.links + chain, these)
     if right > 0.95:
         return
-    others = sorted((*evaluate(_scaled(chain, parse(name, data), data), these), name) for name in SCALINGS)
+    others = sorted((*trial(parse(name, data).links + chain, these), name) for name in SCALINGS)
     better = {name: share for _, share, name in others if share >= max(right + 0.05, (1 + right) / 2)}
     if better:
         best = next(iter(better))  # the one of lowest loss
@@ -85,10 +96,6 @@ def check(chain: list[Link], given: Scaling, data: Dataset) -> None:
             f'It was probably trained on {SCALINGS[best]}: pass scaling="{best}" (--scaling={best}). '
             f"To keep pixels from 0 to 1 all the same, give the scaling as {AS_THEY_ARE}."
         )
-
-
-def _scaled(chain: list[Link], scaling: Scaling, data: Dataset) -> Network:
-    return links.assemble(scaling.links + chain, data.shape)
 
 
 def _moments(data: Dataset) -> tuple[float, float]:

@@ -1,0 +1,117 @@
+"""The downloadable script is run, and must arrive where the run did."""
+
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import digitviz
+from digitviz.datasets import built_in
+from digitviz.recipe import IMPORTED, SHIPPED, Recipe
+from digitviz.run import examples
+from digitviz.training.script import script
+from digitviz.training.trainer import train
+
+DIGITS = built_in("digits")
+MLP = Recipe(epochs=2, batch_size=128, seed=3)
+CNN = replace(MLP, architecture="cnn", filters=(4, 6), widths=(16,))
+LINEAR = Recipe(architecture="linear", c=0.1)
+
+
+@pytest.fixture
+def execute(tmp_path, monkeypatch):
+    """Runs a run's script, and gives the variables that it leaves."""
+
+    def execute(run):
+        monkeypatch.setattr(digitviz, "load_data", {run.data.name: run.data}.get, raising=False)
+        (tmp_path / "train.py").write_text(script(run), encoding="utf-8")
+        with torch.random.fork_rng():
+            return runpy.run_path(str(tmp_path / "train.py"))
+
+    return execute
+
+
+def own_data(classes):
+    """Some of the digits, 8 by 6 pixels, with no validation images."""
+    kept = {split: DIGITS.labels[split] < classes for split in ("train", "test")}
+    return replace(
+        DIGITS,
+        name="np.mine",
+        fingerprint=f"own {classes}",
+        labels={split: DIGITS.labels[split][rows] for split, rows in kept.items()},
+        read=lambda split: DIGITS.pixels(split)[kept[split], :, 1:7].copy(),
+        classes=DIGITS.classes[:classes],
+    )
+
+
+def assert_same(found, run):
+    np.testing.assert_array_equal(np.squeeze(found["x_train"]), examples(run.data, run.recipe, "train").images)
+    np.testing.assert_array_equal(np.squeeze(found["x_test"]), run.test.images)
+    ours = run.predict(run.test.images)
+    if run.recipe.architecture == "linear":
+        theirs = found["model"].predict_proba(run.test.images.reshape(len(ours), -1))
+        np.testing.assert_allclose(theirs, ours, atol=0.01)
+    else:
+        for theirs, weights in zip(found["model"].parameters(), run.model.parameters(), strict=True):
+            torch.testing.assert_close(theirs, weights, rtol=0, atol=1e-3)
+    assert abs(found["right"] - (ours.argmax(1) == run.test.labels).sum()) <= 1
+
+
+def test_the_default_script_is_short_and_plain_and_gives_the_reference_score(execute, capsys):
+    run = digitviz.load("digits-mlp")
+    found = execute(run)
+    assert abs(found["right"] - 349) <= 2
+    assert capsys.readouterr().out == f"{found['right']} of 360 right on test\n"
+    assert "digitviz" not in script(run)
+    assert len(script(run).splitlines()) < 50
+
+
+RECIPES = {
+    "sgd": replace(MLP, widths=(20, 12), weight_decay=0.01),
+    "sgd, one cycle": replace(MLP, schedule="one-cycle", activation="tanh"),
+    "momentum": replace(MLP, optimiser="momentum", rate=0.1, weight_decay=0.01, activation="leaky-relu"),
+    "momentum, one cycle": replace(MLP, optimiser="momentum", schedule="one-cycle", activation="sigmoid"),
+    "adam": replace(MLP, optimiser="adam", rate=0.01),
+    "adam, one cycle": replace(MLP, optimiser="adam", rate=0.01, schedule="one-cycle", weight_decay=0.1),
+    "pixels": replace(MLP, shuffle="pixels", shuffle_seed=4),
+    "share": replace(MLP, shuffle="share", shuffle_share=0.3),
+    "rows": replace(MLP, shuffle="rows"),
+    "blocks with a margin": replace(MLP, shuffle="blocks", frame=11),
+    "each": replace(MLP, shuffle="each", shuffle_seed=2),
+    "cnn": CNN,
+    "cnn, large frame": replace(CNN, frame=16, optimiser="momentum", rate=0.05, schedule="one-cycle"),
+    "linear": LINEAR,
+    "linear, shuffled frame": replace(LINEAR, frame=10, shuffle="pixels"),
+}
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_the_script_gives_the_runs_network(execute, name):
+    run = train(RECIPES[name], DIGITS)
+    assert_same(execute(run), run)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "classes"),
+    [
+        (replace(MLP, shuffle="blocks"), 3),
+        (replace(MLP, validation=50, frame=9), 3),
+        (replace(LINEAR, validation=50), 2),
+    ],
+)
+def test_the_script_for_other_data(execute, recipe, classes):
+    data = own_data(classes)
+    run = train(replace(recipe, data=data.name), data)
+    assert_same(execute(run), run)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_network_has_a_script(name):
+    compile(script(digitviz.load(name)), name, "exec")
+
+
+def test_an_imported_network_has_none():
+    with pytest.raises(digitviz.UserError, match="trained elsewhere"):
+        script(replace(digitviz.load("digits-mlp"), recipe=Recipe(architecture=IMPORTED)))

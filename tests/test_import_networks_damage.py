@@ -87,6 +87,7 @@ SCALARS = st.integers(-1, 4) | st.integers() | st.floats() | st.sampled_from([No
 SETTINGS = st.sampled_from(["kernel_size", "stride", "padding", "dilation", "output_size", "scale", "offset", "device"])
 
 
+@pytest.mark.filterwarnings("ignore:Initializing zero-element")
 @settings(max_examples=100)
 @given(
     st.integers(0, len(MODEL.steps) - 1),

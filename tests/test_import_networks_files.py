@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from sklearn.linear_model import LogisticRegression
 from torch import nn
 
 import digitviz
@@ -121,6 +122,13 @@ def test_convolutions_from_pytorch_and_keras():
         from_file(*safe(cnn.model_at(0).snapshot()), DIGITS)
 
 
+def test_the_bare_weights_of_the_mnist_cnn_find_their_pooling():
+    cnn = digitviz.load("mnist-cnn")
+    run = from_file(*npz(*cnn.model.snapshot().values()), cnn.data)
+    np.testing.assert_allclose(run.predict(cnn.test[:50].images), cnn.predict(cnn.test[:50].images), atol=1e-5)
+    assert "ambiguous: 3 layouts" in run.origin
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_an_exported_network_comes_back_exactly(name):
     run = digitviz.load(name)
@@ -193,3 +201,11 @@ def test_a_browser_is_told_the_limit_and_the_command_that_has_none():
     for file in (packed, io.BytesIO(bytes(BROWSER_BYTES + 1))):
         with pytest.raises(UserError, match=r"8 MB.*digitviz add-network"):
             from_file(file, "model.npz", DIGITS)
+
+
+def test_one_output_for_two_classes():
+    labels = {split: digits % 2 for split, digits in DIGITS.labels.items()}
+    data = replace(DIGITS, name="parity", fingerprint="parity", labels=labels, classes=("even", "odd"))
+    model = LogisticRegression().fit(DIGITS.images("train").reshape(-1, 64), labels["train"])
+    run = from_file(*npz(model.coef_, model.intercept_), data)
+    np.testing.assert_allclose(run.predict(TEST), model.predict_proba(TEST.reshape(-1, 64)), atol=1e-5)

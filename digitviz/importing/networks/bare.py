@@ -89,8 +89,8 @@ def _by_place(arrays: Weights) -> list[Slab]:
             f"The file holds {len(weights)} arrays of weights and {len(biases)} of biases. "
             "It should hold each layer's weights followed by its biases, and nothing else."
         )
-    paired = list(biases.values()) or [None] * len(weights)
-    return [Slab(name, weight, bias) for (name, weight), bias in zip(weights.items(), paired, strict=True)]
+    unused = iter(biases.values())
+    return [Slab(name, weight, next(unused, None)) for name, weight in weights.items()]
 
 
 def _bias_fits(slab: Slab) -> bool:

@@ -67,14 +67,11 @@ def sample(data: Dataset) -> Examples:
     return train[np.random.default_rng(0).permutation(len(train))[:SAMPLE]]
 
 
-def trial(chain: list[Link], these: Examples) -> tuple[float, float]:
-    """A chain's loss, and the share that it reads correctly.
-
-    Oversized pixels make a network surer of the same answers. Smoothed labels keep that from lowering the loss.
-    """
+def trial(chain: list[Link], these: Examples, smoothing: float = 0) -> tuple[float, float]:
+    """A chain's loss, and the share that it reads correctly."""
     _, height, width = these.pixels.shape
     scores, labels = scores_of(links.assemble(chain, (height, width)), these), torch.from_numpy(these.labels)
-    loss = cross_entropy(scores, labels, label_smoothing=0.01).nan_to_num(math.inf)
+    loss = cross_entropy(scores, labels, label_smoothing=smoothing).nan_to_num(math.inf)
     return loss.item(), int((scores.argmax(1) == labels).sum()) / len(these)
 
 
@@ -86,7 +83,8 @@ def check(chain: list[Link], given: Scaling, data: Dataset) -> None:
     _, right = trial(given.links + chain, these)
     if right > 0.95:
         return
-    others = sorted((*trial(parse(name, data).links + chain, these), name) for name in SCALINGS)
+    # Oversized pixels make a network surer of the same answers. Smoothed labels keep that from lowering the loss.
+    others = sorted((*trial(parse(name, data).links + chain, these, smoothing=0.01), name) for name in SCALINGS)
     better = {name: share for _, share, name in others if share >= max(right + 0.05, (1 + right) / 2)}
     if better:
         best = next(iter(better))  # the one of lowest loss

@@ -38,7 +38,7 @@ def _layers(model: Any) -> tuple[list[tuple[np.ndarray, np.ndarray]], str]:
 
     if not isinstance(model, LogisticRegression | MLPClassifier):
         raise UserError(
-            f"A network must be a torch module, an MLPClassifier or a LogisticRegression, not a {type(model).__name__}."
+            f"A network must be a torch module, an MLPClassifier or a LogisticRegression, not {type(model).__name__}."
         )
     if not hasattr(model, "classes_"):
         raise UserError(f"This {type(model).__name__} has not been fitted yet.")

@@ -3,15 +3,16 @@
 # Each function imports what it needs: torch takes a second to load, and `digitviz --help` should not wait for it.
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from digitviz.errors import UserError
 from digitviz.recipe import Recipe
 
 if TYPE_CHECKING:
+    from digitviz.datasets import Dataset
     from digitviz.run import Run
 
-__all__ = ["Recipe", "UserError", "load", "train"]
+__all__ = ["Recipe", "UserError", "add_network", "load", "load_data", "train"]
 
 
 def load(name: str) -> Run:
@@ -21,9 +22,27 @@ def load(name: str) -> Run:
     return runs.load(name)
 
 
+def load_data(name: str) -> Dataset:
+    """The built-in or stored data set of this name."""
+    from digitviz.store import data
+
+    return data.load(name)
+
+
+def add_network(model: Any, data: str = "mnist", name: str = "mine", scaling: str = "0-1") -> Run:
+    """Store a checked copy of a torch module or a fitted scikit-learn classifier, for every page to show.
+
+    `scaling` says what pixels it was trained on: "0-1", "0-255", "0-16", or a mean and deviation as "0.1307,0.3081".
+    """
+    from digitviz.importing.networks import from_model
+    from digitviz.store import folders, runs
+
+    folders.check_free(name)
+    return runs.save(from_model(model, load_data(data), scaling), name)
+
+
 def train(recipe: Recipe) -> Run:
     """Train a recipe from its seed. Nothing is looked up or stored."""
-    from digitviz.store import data
     from digitviz.training import trainer
 
-    return trainer.train(recipe, data.load(recipe.data))
+    return trainer.train(recipe, load_data(recipe.data))

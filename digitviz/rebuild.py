@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
-from digitviz.analysis.units import measure_all
+from digitviz.analysis.units import absences, measure_all
 from digitviz.experiments.shift import offset_map
 from digitviz.recipe import SHIPPED
 from digitviz.store import folders, runs
@@ -35,6 +35,8 @@ def rebuild(names: list[str]) -> None:
         run = train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
         measure_all(run)
         offset_map(run)
+        for layer in run.model.hidden:
+            absences(run, layer.name)
         folder = folders.network_folder(name)
         shutil.rmtree(folder, ignore_errors=True)
         runs.write(run, folder)

@@ -32,15 +32,36 @@ RANGES: dict[str, tuple[float, float]] = {
     "shuffle_share": (0, 1),
 }
 
+MEANINGS = {
+    "data": "The data set to learn from.",
+    "architecture": "linear has no hidden layer, mlp has dense ones, and cnn puts convolutions before them.",
+    "widths": "Units in each dense hidden layer, such as 64,32.",
+    "filters": "Filters in each convolution of a cnn.",
+    "activation": "What each hidden unit does to its sum.",
+    "optimiser": "How a gradient becomes a step.",
+    "rate": "The size of each step.",
+    "schedule": "one-cycle warms the rate up, then winds it down to zero.",
+    "batch_size": "Images in each step.",
+    "epochs": "Passes over the training images.",
+    "weight_decay": "How hard each step pulls the weights towards zero.",
+    "c": "For a linear network, scikit-learn's C: the smaller, the harder the weights are pulled towards zero.",
+    "seed": "Decides the initial weights and the order of the batches.",
+    "validation": "Training images to hold out, if the data set has no validation images of its own.",
+    "frame": "The side of a blank frame in which each image lands at random; 0 for none.",
+    "shuffle": "Move all pixels, a share of them, rows or blocks in one fixed way, or each image in its own.",
+    "shuffle_seed": "Decides the shuffle.",
+    "shuffle_share": "The share of the pixels that change places, for the shuffle called share.",
+}
+
 
 @dataclass(frozen=True)
 class Recipe:
-    """Everything that decides a run. The defaults are `digits-mlp`; `dataclasses.replace` makes a variant."""
+    """Everything that decides a run; see MEANINGS. The defaults are `digits-mlp`; `dataclasses.replace` makes a variant."""
 
     data: str = "digits"
     architecture: str = "mlp"
-    widths: tuple[int, ...] = (32,)  # units in each dense hidden layer
-    filters: tuple[int, ...] = (16, 32)  # cnn: filters in each convolution
+    widths: tuple[int, ...] = (32,)
+    filters: tuple[int, ...] = (16, 32)
     activation: str = "relu"
     optimiser: str = "sgd"
     rate: float = 0.3
@@ -48,13 +69,13 @@ class Recipe:
     batch_size: int = 32
     epochs: int = 30
     weight_decay: float = 0.0
-    c: float = 1.0  # linear: scikit-learn's C, the inverse of the penalty on weights
+    c: float = 1.0
     seed: int = 0
-    validation: int = 0  # training images to hold out, if the data set has no validation images of its own
-    frame: int = 0  # side of a blank frame in which each image lands at random; 0 for none
+    validation: int = 0
+    frame: int = 0
     shuffle: str = "none"
     shuffle_seed: int = 0
-    shuffle_share: float = 0.5  # share: how many of the pixels change places
+    shuffle_share: float = 0.5
 
     def __post_init__(self) -> None:
         for field in fields(self):

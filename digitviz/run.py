@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from digitviz import transforms
+from digitviz import ink, transforms
 from digitviz.datasets import Dataset, to_floats
 from digitviz.errors import UserError
 from digitviz.memo import measured
@@ -113,6 +113,11 @@ class Run:
         with torch.no_grad():
             return torch.cat([self.model(part) for part in torch.from_numpy(images).split(CHUNK)]).softmax(1).numpy()
 
+    def read(self, drawing: ink.Drawing) -> np.ndarray | None:
+        """(classes,) probabilities for strokes (lists of (x, y), y down) or a PIL image. None if there is no ink."""
+        prepared = ink.prepare(drawing, self.data)
+        return self.predict(transforms.arrange(prepared.image[None], self.recipe))[0] if prepared else None
+
     @property
     def test(self) -> Examples:
         return test_examples(self.data, self.recipe)
@@ -132,7 +137,8 @@ class Run:
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self.name, self.recipe, self.data.fingerprint, self.model.steps)).encode())
+        about = self.name, self.recipe, self.origin, self.data.fingerprint, self.data.about, self.model.steps
+        digest = hashlib.sha256(repr(about).encode())
         for values in self.model.state_dict().values():
             digest.update(values.contiguous().numpy())
         return digest.hexdigest()

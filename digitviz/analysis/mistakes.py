@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitviz.analysis.responses import responses
-from digitviz.analysis.statistics import Difference
+from digitviz.analysis.responses import answers, right
+from digitviz.analysis.statistics import Difference, Score
 from digitviz.memo import measured
 from digitviz.run import Run
 
@@ -22,6 +22,14 @@ class Confusion:
     def row_shares(self) -> np.ndarray:
         return self.counts / self.counts.sum(1, keepdims=True).clip(1)
 
+    def recall(self, label: int) -> Score:
+        """Of the images written as a class, those read as it."""
+        return Score(int(self.counts[label, label]), int(self.counts[label].sum()))
+
+    def precision(self, label: int) -> Score:
+        """Of the images read as a class, those written as it."""
+        return Score(int(self.counts[label, label]), int(self.counts[:, label].sum()))
+
     def commonest(self, most: int = 5) -> list[tuple[int, int, int]]:
         """(written, read, count) for the commonest mistakes."""
         wrong = self.counts * (1 - np.eye(len(self.counts), dtype=int))
@@ -31,11 +39,11 @@ class Confusion:
 
 @measured
 def confusion(run: Run) -> Confusion:
-    return Confusion.of(run.test.labels, responses(run).read, len(run.data.classes))
+    return Confusion.of(run.data.labels["test"], answers(run), len(run.data.classes))
 
 
 def images_in_cell(run: Run, written: int, read: int) -> np.ndarray:
-    return np.flatnonzero((run.test.labels == written) & (responses(run).read == read))
+    return np.flatnonzero((run.test.labels == written) & (answers(run) == read))
 
 
 @dataclass(frozen=True)
@@ -48,5 +56,5 @@ class Comparison:
 @measured
 def compare(first: Run, second: Run) -> Comparison:
     """Two networks for one data set. Each gets the test images in its own arrangement."""
-    ours, theirs = responses(first).right, responses(second).right
+    ours, theirs = right(first), right(second)
     return Comparison(np.flatnonzero(ours & ~theirs), np.flatnonzero(theirs & ~ours), Difference.paired(ours, theirs))

@@ -27,8 +27,8 @@ def noted(measure: Measurement[Details]) -> Measurement[Details]:
     return look_up
 
 
-def is_noted(run: Run, measure: Callable[..., np.ndarray]) -> bool:
-    return _key(measure) in run.notes
+def is_noted(run: Run, measure: Callable[..., np.ndarray], *details: Hashable) -> bool:
+    return _key(measure, *details) in run.notes
 
 
 def _key(measure: Callable[..., np.ndarray], *details: Hashable) -> str:

@@ -1,11 +1,9 @@
 """The one-page write-up of a run: question, data, method, result, limits."""
 
 import re
-from dataclasses import asdict
-from typing import Any
 
 from digitviz.analysis.mistakes import compare, confusion
-from digitviz.analysis.responses import responses
+from digitviz.analysis.responses import score
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, split_sizes
 
@@ -69,14 +67,14 @@ def validation_correct(run: Run) -> int | None:
 
 def sections(run: Run, linear: Run | None) -> dict[str, str]:
     """The report, as plain text by heading. `linear` is the linear network for the same images, if there is one."""
-    data, sizes, score = run.data, split_sizes(run.data, run.recipe), responses(run).score
+    data, sizes = run.data, split_sizes(run.data, run.recipe)
     against = linear is not None and linear.fingerprint != run.fingerprint
-    result = f"It reads {score} test images correctly, and {score.wrong:,} wrongly. "
+    result = f"On the test images it reads {score(run)} and makes {counted(score(run).wrong, 'mistake')}. "
     if (validated := validation_correct(run)) is not None:
         result += f"On the validation images it reads {validated:,} of {sizes['validation']:,}. "
     if linear and against:
-        verdict = compare(run, linear).difference.verdict(run.name, "the linear network")
-        result += f"The linear network reads {responses(linear).score}. {verdict} "
+        verdict = compare(run, linear).difference.verdict("this network", "the linear network")
+        result += f"The linear network reads {score(linear)}. {verdict} "
     split = ", ".join(f"{size:,} for {'training' if name == 'train' else name}" for name, size in sizes.items())
     chance = (
         "It was trained elsewhere, so whether it has seen these test images is unknown."
@@ -101,24 +99,3 @@ def markdown(run: Run, linear: Run | None) -> str:
 
     parts = [f"## {heading}\n\n{literal(text)}\n" for heading, text in sections(run, linear).items()]
     return "\n".join([f"# {literal(run.name)}\n", *parts])
-
-
-def figures(run: Run, linear: Run) -> dict[str, Any]:
-    """The report's numbers, ready for JSON."""
-    score, difference = responses(run).score, compare(run, linear).difference
-    return {
-        "name": run.name,
-        "recipe": asdict(run.recipe),
-        "parameters": run.model.size,
-        "kept_epoch": run.kept if run.history else None,
-        "validation_correct": validation_correct(run),
-        "test_correct": score.correct,
-        "test_size": score.total,
-        "test_accuracy": score.share,
-        "standard_error": score.error,
-        "linear_test_correct": responses(linear).score.correct,
-        "gap_to_linear": difference.mean,
-        "gap_standard_error": difference.error if score.total > 1 else None,
-        "classes": run.data.classes,
-        "confusion": confusion(run).counts.tolist(),
-    }

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from digitviz.analysis.notes import noted
 from digitviz.analysis.statistics import Score
 from digitviz.memo import measured
 from digitviz.networks import Layer
@@ -45,9 +46,6 @@ def is_active(layer: Layer, output: Tensor) -> Tensor:
 class Responses:
     units: dict[str, np.ndarray]  # by layer, (images, units); "output" holds the scores
     active: dict[str, float]  # by hidden layer, the mean number of units active on an image
-    read: np.ndarray  # the class that each image is read as
-    right: np.ndarray  # whether that is its label
-    score: Score
 
 
 @measured
@@ -63,8 +61,21 @@ def responses(run: Run) -> Responses:
     units = {name: torch.cat([part[name] for part in parts]).numpy() for name in model.layers}
     means = np.sum(counts, axis=0) / len(test)
     active = {layer.name: float(mean) for layer, mean in zip(model.hidden, means, strict=True)}
-    read = units["output"].argmax(1)
-    return Responses(units, active, read, read == test.labels, Score.of(read == test.labels))
+    return Responses(units, active)
+
+
+@noted
+def answers(run: Run) -> np.ndarray:
+    """The class that each test image is read as."""
+    return responses(run).units["output"].argmax(1).astype(np.uint8)
+
+
+def right(run: Run) -> np.ndarray:
+    return answers(run) == run.data.labels["test"]
+
+
+def score(run: Run) -> Score:
+    return Score.of(right(run))
 
 
 def read_as(these: Examples, scores: Callable[[Tensor], Tensor]) -> np.ndarray:

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from digitviz import transforms
-from digitviz.analysis.notes import noted
-from digitviz.analysis.responses import is_active, read_as, responses, sweep
+from digitviz.analysis.notes import is_noted, noted
+from digitviz.analysis.responses import answers, is_active, read_as, responses, sweep
 from digitviz.analysis.statistics import Score, mean_by_class
 from digitviz.memo import measured
 from digitviz.networks import Layer, Network
@@ -124,11 +124,24 @@ def score_without(run: Run, name: str, units: tuple[int, ...]) -> Score:
 @noted
 def absences(run: Run, name: str) -> np.ndarray:
     """A row for each unit, switched off alone: the number of test images still right, then how far each score falls."""
+    layer = run.model.layers[name]
+    together = 256 if layer.kind == "dense" else 4  # a filter's absence takes a whole pass, and others await their turn
+    units = range(layer.units)
+    return np.concatenate([_absences(run, name, units[start : start + together]) for start in units[::together]])
+
+
+def absence(run: Run, name: str, unit: int) -> np.ndarray:
+    """One row of `absences`, without waiting for the others."""
+    return absences(run, name)[unit] if is_noted(run, absences, name) else _absences(run, name, range(unit, unit + 1))[0]
+
+
+@measured
+def _absences(run: Run, name: str, units: range) -> np.ndarray:
     model, layer = run.model, run.model.layers[name]
 
     def work(images: Tensor) -> tuple[Tensor, Tensor]:
         output = model.through(images, 0, layer.stop)
-        without = _scores_without_each(model, layer, output)  # (units, n, classes)
+        without = _scores_without_each(model, layer, output, units)  # (units, n, classes)
         return without.argmax(2).to(torch.uint8), model.through(output, layer.stop).sum(0) - without.sum(1)
 
     read, falls = zip(*sweep(run.test, work), strict=True)
@@ -136,13 +149,13 @@ def absences(run: Run, name: str) -> np.ndarray:
     return np.column_stack([correct, torch.stack(falls).sum(0).numpy() / len(run.test)])
 
 
-def _scores_without_each(model: Network, layer: Layer, output: Tensor) -> Tensor:
+def _scores_without_each(model: Network, layer: Layer, output: Tensor, units: range) -> Tensor:
     following = model.chain[layer.stop]
     if not isinstance(following, torch.nn.Linear):
-        return torch.stack([model.through(silenced(output, (unit,)), layer.stop) for unit in range(layer.units)])
+        return torch.stack([model.through(silenced(output, (unit,)), layer.stop) for unit in units])
     # A dense layer only adds up what each unit sends, so take one unit's part away instead of adding up again.
     sums, scores = following(output), []
-    for sent, weights in zip(output.T.split(16), following.weight.T.split(16), strict=True):
+    for sent, weights in zip(output.T[units].split(16), following.weight.T[units].split(16), strict=True):
         remaining = sums - sent[:, :, None] * weights[:, None, :]  # (16 units, n, next layer)
         scores.append(model.through(remaining.flatten(0, 1), layer.stop + 1).view(len(sent), len(output), -1))
     return torch.cat(scores)
@@ -161,8 +174,7 @@ def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
 
 
 def measure_all(run: Run) -> None:
-    """Take every slow measurement of the units now, so that the run carries them as notes."""
-    for layer in run.model.hidden:
-        absences(run, layer.name)
-        for epoch in run.epochs:
-            active_counts(run, epoch)
+    """Take the slow measurements that the pages open with now, so that the run carries them as notes."""
+    answers(run)
+    for epoch in run.epochs if run.model.hidden else ():
+        active_counts(run, epoch)

@@ -6,10 +6,11 @@ import torch
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.experiments.relatives import command
 from digitviz.memo import measured
 from digitviz.networks import Network
-from digitviz.recipe import SHIPPED, Recipe, spell
-from digitviz.run import Run, split_sizes
+from digitviz.recipe import Recipe
+from digitviz.run import split_sizes
 from digitviz.training.descent import steps_per_epoch
 from digitviz.training.trainer import build
 
@@ -33,12 +34,6 @@ def _sizes(model: Network) -> tuple[int, int]:
             if isinstance(module, torch.nn.Linear | torch.nn.Conv2d):
                 products += x.numel() * module.weight[0].numel()
     return products, values
-
-
-@measured
-def reading_work(run: Run) -> float:
-    """The multiply-adds of one pass over the test images."""
-    return _sizes(run.model)[0] * len(run.test)
 
 
 @measured
@@ -72,10 +67,3 @@ def _refuse_above(amount: int, most: int, what: str, recipe: Recipe) -> None:
             f"The browser's limit is {most:,} {what}, and this needs {amount:,}. "
             f"The command line has no limit: {command(recipe)}"
         )
-
-
-def command(recipe: Recipe) -> str:
-    """The command that trains a recipe, written from the nearest shipped one."""
-    name = min(SHIPPED, key=lambda name: len(recipe.changes_from(SHIPPED[name])))
-    changes = recipe.changes_from(SHIPPED[name]).items()
-    return " ".join([f"digitviz train {name}", *(f"--{key.replace('_', '-')} {spell(value)}" for key, value in changes)])

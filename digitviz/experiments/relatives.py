@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from digitviz.datasets import Dataset
 from digitviz.networks import ACTIVATIONS
-from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe
+from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe, spell
 from digitviz.run import Run
+from digitviz.store.folders import CACHED
 
 LARGE = 10_000  # training images from which MNIST's settings suit better than those of the 8×8 digits
 
@@ -50,3 +51,23 @@ def trainable(run: Run) -> Recipe:
 def shipped_like(recipe: Recipe) -> list[str]:
     """The shipped networks that get the very same images as this recipe's."""
     return [name for name, other in SHIPPED.items() if other.data == recipe.data and arranged_like(other, recipe) == other]
+
+
+def _from_shipped(recipe: Recipe) -> tuple[str, dict[str, str]]:
+    """The nearest shipped recipe's name, and what this one changes."""
+    name = min(SHIPPED, key=lambda name: len(recipe.changes_from(SHIPPED[name])))
+    return name, {key.replace("_", "-"): spell(value) for key, value in recipe.changes_from(SHIPPED[name]).items()}
+
+
+def command(recipe: Recipe) -> str:
+    """The command that trains a recipe."""
+    name, changes = _from_shipped(recipe)
+    return " ".join([f"digitviz train {name}", *(f"--{key} {value}" for key, value in changes.items())])
+
+
+def title(run: Run) -> str:
+    """What to call a run on a page: its name, or for an unnamed one its recipe, such as "digits-mlp with seed 3"."""
+    if not run.name.startswith(CACHED):
+        return run.name
+    name, changes = _from_shipped(run.recipe)
+    return f"{name} with {', '.join(f'{key} {value}' for key, value in changes.items())}"

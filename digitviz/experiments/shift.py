@@ -8,7 +8,7 @@ from torch import Tensor
 
 from digitviz import transforms
 from digitviz.analysis.notes import is_noted, noted
-from digitviz.analysis.responses import read_as, responses
+from digitviz.analysis.responses import read_as, right
 from digitviz.analysis.statistics import sum_by_class
 from digitviz.experiments.shuffle import with_shuffle
 from digitviz.memo import measured
@@ -52,7 +52,7 @@ def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
 def right_by_class(run: Run, how: Disturbance) -> np.ndarray:
     """How many disturbed test images of each class are read correctly."""
     if how == Disturbance():
-        return sum_by_class(responses(run).right, run.test.labels, len(run.data.classes))
+        return sum_by_class(right(run), run.test.labels, len(run.data.classes))
     if is_noted(run, offset_map) and replace(how, dx=0, dy=0) == Disturbance() and {how.dx, how.dy} <= set(OFFSETS):
         return offset_map(run)[how.dy + REACH, how.dx + REACH]
     return _right_by_class(run, [how])[0]

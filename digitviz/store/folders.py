@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +82,24 @@ def delete(folder: Path) -> None:
     """Remove a folder in one step, so that no reader finds half of it."""
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as trash:
         folder.rename(Path(trash, folder.name))
+
+
+def remove(name: str) -> None:
+    """Delete one of the user's networks or data sets."""
+    if name in SHIPPED | BUILT_IN:
+        raise UserError(f"{name} ships with digitviz and cannot be removed.")
+    folder = data_folder(name) if name in data_names() else network_folder(name)
+    if not folder.is_dir():
+        raise UserError(f"There is no network or data set called {name!r}. See: digitviz list")
+    if users := [network for network in network_names() if _data_of(network) == name]:
+        raise UserError(f"{name} is the data of {', '.join(users)}. Remove those networks first.")
+    delete(folder)
+
+
+def _data_of(network: str) -> str | None:
+    with suppress(UserError), reading(network_folder(network)) as about:
+        return about["recipe"]["data"]
+    return None
 
 
 def write_about(folder: Path, about: dict[str, Any]) -> None:

@@ -1,0 +1,3 @@
+from digitviz.cli import main
+
+main()

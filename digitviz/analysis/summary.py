@@ -1,0 +1,38 @@
+"""A run's numbers, ready for JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from digitviz.analysis.embedding import embed, usual_layer
+from digitviz.analysis.mistakes import compare, confusion
+from digitviz.analysis.report import validation_correct
+from digitviz.analysis.responses import responses, score
+from digitviz.analysis.units import activity
+from digitviz.run import Run
+
+
+def figures(run: Run, linear: Run) -> dict[str, Any]:
+    result, difference = score(run), compare(run, linear).difference
+    return {
+        "name": run.name,
+        "recipe": asdict(run.recipe),
+        "parameters": run.model.size,
+        "kept_epoch": run.kept if run.history else None,
+        "validation_correct": validation_correct(run),
+        "test_correct": result.correct,
+        "test_size": result.total,
+        "test_accuracy": result.share,
+        "standard_error": result.error,
+        "linear_test_correct": score(linear).correct,
+        "gap_to_linear": difference.mean,
+        "gap_standard_error": difference.error if result.total > 1 else None,
+        "layers": {layer.name: _layer(run, layer.name) for layer in run.model.hidden},
+        "variance_kept": embed(run, usual_layer(run), run.kept).variance.tolist(),
+        "classes": run.data.classes,
+        "confusion": confusion(run).counts.tolist(),
+    }
+
+
+def _layer(run: Run, name: str) -> dict[str, Any]:
+    found = activity(run, name, run.kept)
+    return {"dead": found.dead, "rare": found.rare, "active_per_image": responses(run).active[name]}

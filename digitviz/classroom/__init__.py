@@ -1,0 +1,1 @@
+"""Rooms in which a hall draws digits, and how the networks read them."""

@@ -9,18 +9,21 @@ from digitviz.memo import measured
 
 DIRECTIONS = 48  # numbers kept for each training image
 BATCH = 256  # images at a time
+PROBES = 150  # training images that set the threshold
+INK_MARGIN = 1.05  # over the inkiest training image
 
 
 @dataclass(frozen=True)
 class Neighbours:
     indices: np.ndarray  # into data.pixels("train"), nearest first
     distances: np.ndarray  # Euclidean, between images from 0 to 1
-    threshold: float
+    threshold: float  # how far a typical training image is from the nearest one of another class
+    blot: bool  # more ink than any training image: on a small grid a scribble fills in, and is then near a fat 8
 
     @property
     def far(self) -> bool:
         """Whether the image is unlike anything in the training data."""
-        return bool(self.distances[0] > self.threshold)
+        return self.blot or bool(self.distances[0] > self.threshold)
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,14 @@ class _Index:
     directions: np.ndarray  # (pixels, DIRECTIONS): the first principal components
     summaries: np.ndarray  # (images, DIRECTIONS + 1)
     squares: np.ndarray  # (images,): each summary's squared length
+    most_ink: float  # the largest sum of one image's pixels
 
 
 def nearest(data: Dataset, image: np.ndarray, count: int = 6) -> Neighbours:
     """The exact nearest training images to one image of the data set's shape, from 0 to 1."""
-    return Neighbours(*_search(data, np.asarray(image, np.float32).ravel(), count), _threshold(data))
+    row = np.asarray(image, np.float32).ravel()
+    blot = bool(row.sum() > INK_MARGIN * _index(data).most_ink)
+    return Neighbours(*_search(data, row, count), _threshold(data), blot)
 
 
 def _rows(data: Dataset, which: slice | np.ndarray) -> np.ndarray:
@@ -60,13 +66,15 @@ def _index(data: Dataset) -> _Index:
     for _ in range(4):  # power iteration: rough components make the search slower, but never wrong
         directions = np.linalg.qr(sample.T @ (sample @ directions)).Q
     summaries = np.empty((total, directions.shape[1] + 1), np.float32)
+    most_ink = 0.0
     for start in range(0, total, BATCH):
-        batch = slice(start, start + BATCH)
-        summaries[batch] = _summarise(_rows(data, batch) - mean, directions)
-    return _Index(mean, directions, summaries, np.vecdot(summaries, summaries))
+        rows = _rows(data, slice(start, start + BATCH))
+        summaries[start : start + BATCH] = _summarise(rows - mean, directions)
+        most_ink = max(most_ink, float(rows.sum(1).max()))
+    return _Index(mean, directions, summaries, np.vecdot(summaries, summaries), most_ink)
 
 
-def _search(data: Dataset, row: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _search(data: Dataset, row: np.ndarray, count: int, but_class: int = -1) -> tuple[np.ndarray, np.ndarray]:
     """Measure the likeliest images, then every other whose summary is near enough for it to beat them."""
 
     def measure(which: np.ndarray) -> np.ndarray:
@@ -76,9 +84,11 @@ def _search(data: Dataset, row: np.ndarray, count: int) -> tuple[np.ndarray, np.
     index = _index(data)
     summary = _summarise(row[None] - index.mean, index.directions)[0]
     at_least = index.squares - 2 * (index.summaries @ summary) + summary @ summary  # squared distances
-    likeliest = np.argpartition(at_least, min(count + BATCH, len(at_least) - 1))[: count + BATCH]
+    allowed = np.flatnonzero(data.labels["train"] != but_class)
+    at_least = at_least[allowed]
+    likeliest = allowed[np.argpartition(at_least, min(count + BATCH, len(allowed) - 1))[: count + BATCH]]
     to_beat = np.sort(measure(likeliest))[:count][-1]
-    rivals = np.flatnonzero(at_least <= to_beat + 1e-3 * index.squares.max())  # a margin for rounding
+    rivals = allowed[at_least <= to_beat + 1e-3 * (index.squares.max() + to_beat)]  # a margin for rounding
     squared = measure(rivals)
     best = np.argsort(squared, kind="stable")[:count]
     return rivals[best], np.sqrt(squared[best])
@@ -86,5 +96,10 @@ def _search(data: Dataset, row: np.ndarray, count: int) -> tuple[np.ndarray, np.
 
 @measured
 def _threshold(data: Dataset) -> float:
-    sample = _rows(data, slice(None, None, max(len(data.labels["train"]) // 100, 1)))
-    return float(np.quantile([_search(data, row, 2)[1][-1] for row in sample], 0.99))
+    """The gap between classes. The gap within one would be too strict: it shrinks when writers repeat themselves."""
+    labels = data.labels["train"]
+    if labels.min() == labels.max():
+        return np.inf
+    probes = np.random.default_rng(0).permutation(len(labels))[:PROBES]
+    gaps = [_search(data, row, 1, label)[1] for row, label in zip(_rows(data, probes), labels[probes], strict=True)]
+    return float(np.median(gaps))

@@ -19,9 +19,13 @@ TOP = 12  # how many of its most exciting images are kept for each unit
 ORDERS = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
 
 
-def weight_images(model: Network) -> np.ndarray:
+def weight_images(run: Run, epoch: int) -> np.ndarray:
     """The first layer's weights as pictures, (units, height, width): whole images if dense, small filters if not."""
-    weight = model.weight(model.first.name)
+    first = run.model.first.name
+    return as_images(run.model.weight(first) if epoch == run.kept else run.snapshots[epoch][f"{first}.weight"], run.model)
+
+
+def as_images(weight: Tensor, model: Network) -> np.ndarray:
     return (weight[:, 0] if model.first.kind == "conv" else weight.reshape(-1, *model.shape)).numpy()
 
 

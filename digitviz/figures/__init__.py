@@ -1,1 +1,1 @@
-"""Records in, pictures out: HTML with SVG and PNG inside, which any browser shows with no library."""
+"""Records to figures. A figure is a piece of HTML: cheap to cache, light on a phone, and clickable anywhere."""

@@ -22,6 +22,17 @@ def find_ink(grey: np.ndarray, even: bool) -> np.ndarray | None:
     return next((ink for page in guesses for ink in _dark_ink(page)), None)
 
 
+def find_shape(grey: np.ndarray) -> np.ndarray | None:
+    """The same for a solid thing on a plain background, such as a shirt. Its faint parts are not shadows."""
+    contrast = _against_border(grey)
+    shape = _main_marks(contrast > FAINTEST, np.ones_like(contrast))
+    return None if _is_speck(shape) else contrast * shape / contrast[shape].max()
+
+
+def _is_speck(marks: np.ndarray) -> bool:
+    return not marks.any() or max(np.ptp(np.nonzero(marks), axis=1)) < SMALLEST
+
+
 def _border(image: np.ndarray) -> list[np.ndarray]:
     return [image[0], image[-1], image[:, 0], image[:, -1]]
 
@@ -63,8 +74,8 @@ def _digit(contrast: np.ndarray) -> np.ndarray | None:
     contrast = contrast - rough
     peak = np.partition(contrast, -SMALLEST, axis=None)[-SMALLEST]
     inked = contrast > max(peak / 3, FAINTEST, 7 * (rough - smooth))
-    digit = _main_marks(inked, contrast) if inked.any() else inked
-    if not digit.any() or max(np.ptp(np.nonzero(digit), axis=1)) < SMALLEST:
+    digit = _main_marks(inked, contrast)
+    if _is_speck(digit):
         return None
     return np.clip(contrast / np.quantile(contrast[digit], 0.9), 0, 1) * digit
 

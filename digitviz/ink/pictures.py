@@ -5,12 +5,13 @@ from PIL import Image
 from scipy import ndimage
 
 from digitviz.ink.files import shrink
-from digitviz.ink.paper import find_ink
+from digitviz.ink.paper import find_ink, find_shape
 from digitviz.ink.sketch import Sketch
 
 LEAST_SIDE = 128  # a smaller picture is enlarged to this
 TINY = 48  # up to this side a picture is taken for a data set's image, with no lighting to undo
 DIGIT_SIDE = 96  # the digit is traced at this size
+SPACING = 3  # pixels of that size
 
 
 def sketch_of(picture: Image.Image, solid: bool) -> Sketch | None:
@@ -18,7 +19,8 @@ def sketch_of(picture: Image.Image, solid: bool) -> Sketch | None:
     grey = _grey(shrink(picture))
     if max(grey.size) < LEAST_SIDE:
         grey = _resized(grey, LEAST_SIDE)
-    found = find_ink(np.asarray(grey, np.float32) / 255, even=solid or max(picture.size) <= TINY)
+    tones = np.asarray(grey, np.float32) / 255
+    found = find_shape(tones) if solid else find_ink(tones, even=max(picture.size) <= TINY)
     if found is None:
         return None
     page = Image.fromarray((found * 255).astype(np.uint8))
@@ -63,4 +65,13 @@ def _trace(inked: np.ndarray) -> np.ndarray:
     depth = ndimage.distance_transform_edt(np.pad(inked, 1))
     if depth.max() > DIGIT_SIDE / 3:
         return np.empty((0, 2))
-    return np.argwhere((depth > 0) & (depth > ndimage.maximum_filter(depth, 3) - 0.5)) - 1
+    return _evened(np.argwhere((depth > 0) & (depth > ndimage.maximum_filter(depth, 3) - 0.5)) - 1)
+
+
+def _evened(points: np.ndarray) -> np.ndarray:
+    """Points SPACING apart. A ridge is two pixels wide in places, which would pull the centre of mass that way."""
+    kept = []
+    while len(points):
+        kept.append(points[0])
+        points = points[np.hypot(*(points - points[0]).T) >= SPACING]
+    return np.array(kept)

@@ -107,7 +107,7 @@ def _fit(line: np.ndarray, style: Style) -> np.ndarray:
     if style.width:
         down = room[1] / height
         return np.diag([min(max(style.width - style.pen, 1) / width, MOST_STRETCH * down), down])
-    return np.eye(2) * FILL * (room / size).min()
+    return np.eye(2) * (FILL if style.pen else 1) * (room / size).min()
 
 
 def _centre(line: np.ndarray, style: Style) -> np.ndarray:

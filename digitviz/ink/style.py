@@ -12,6 +12,7 @@ from digitviz.transforms import Shape
 
 SAMPLE = 1000  # training images
 FAINT = 0.1  # a pixel under this is blank
+EXPOSED = 0.92  # the share of a stroke's outline that shows; the rest is hidden where strokes meet
 
 
 @dataclass(frozen=True)
@@ -65,4 +66,4 @@ def _pen(images: np.ndarray) -> float:
     """A stroke's area is its width times its length, and its outline is twice its length."""
     steps = sum(np.abs(np.diff(images, axis=axis, prepend=0, append=0)).sum((1, 2)) for axis in (1, 2))
     outline = steps * math.pi / 4  # steps along rows and columns overstate a curve
-    return float(np.median(2 * images.sum((1, 2)) / outline))
+    return float(np.median(2 * images.sum((1, 2)) / (outline / EXPOSED)))

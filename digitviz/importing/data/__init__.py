@@ -8,7 +8,7 @@ from digitviz.errors import UserError
 from digitviz.importing.archives import TooLarge
 from digitviz.importing.data import formats
 from digitviz.importing.data.assembly import assemble
-from digitviz.importing.data.parts import Options, Reading
+from digitviz.importing.data.parts import Files, Options, Reading
 
 __all__ = ["BROWSER_BYTES", "BROWSER_LIMITS", "Options", "from_path", "from_uploads"]
 
@@ -20,9 +20,8 @@ def from_path(path: Path, name: str, options: Options) -> Dataset:
     """The data set in a file or a folder, of any size."""
     reading = Reading(options)
     try:
-        found = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
-        files = {file.relative_to(path).as_posix() if file != path else path.name: file.read_bytes for file in found}
-        path.stat()
+        path.stat()  # so that a mistyped path is not reported as an unknown format
+        files = _files_in(path) if path.is_dir() else {path.name: path.read_bytes}
         return assemble(name, formats.read(files, reading), reading)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from None
@@ -41,3 +40,14 @@ def from_uploads(files: dict[str, bytes], name: str, options: Options) -> Datase
         return assemble(name, parts, reading)
     except TooLarge as error:
         raise TooLarge(f"{error} This command has no limit: digitviz add-data PATH --name NEW") from None
+
+
+def _files_in(folder: Path, prefix: str = "") -> Files:
+    """Path.rglob would pass over a class in silence if its folder were a link, or not readable."""
+    files: Files = {}
+    for path in folder.iterdir():
+        if path.is_dir() and not path.name.startswith("."):
+            files |= _files_in(path, f"{prefix}{path.name}/")
+        elif path.is_file():
+            files[prefix + path.name] = path.read_bytes
+    return files

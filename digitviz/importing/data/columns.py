@@ -80,9 +80,8 @@ def _is_index(table: Table, cells: list[str], options: Options) -> bool:
     if (table.names and _INDEX_NAME.fullmatch(table.names[0])) or not any(cells):
         return True
     one_too_many = options.shape_of(table.width - 2) is not None
-    counts = len(cells) > MOST_CLASSES and all(
-        number(cell) == row + (number(cells[0]) or 0) for row, cell in enumerate(cells)
-    )
+    start = number(cells[0]) or 0
+    counts = len(cells) > MOST_CLASSES and all(number(cell) == start + row for row, cell in enumerate(cells))
     return counts or (one_too_many and len(set(cells)) == len(cells))
 
 
@@ -90,9 +89,11 @@ def _evident_label(columns: list[int], text: dict[int, list[str]]) -> int:
     """One end of a row is the label and the other a corner pixel. Answer only where the values leave no doubt."""
     first, second, last_but_one, last = (_kind(text[columns[place]]) for place in (0, 1, -2, -1))
     for column, end, beside, other in ((columns[0], first, second, last), (columns[-1], last, last_but_one, first)):
-        if end == "words" and other != "words":
-            return column
-        if end == "few" and (other == "many" or other == beside == "blank") and beside != "few":
+        if (
+            (end == "words" and other != "words")
+            or (end in ("consecutive", "few") and beside == other == "blank")
+            or (end == "consecutive" and beside == other == "many")
+        ):
             return column
     raise UserError(
         "Cannot tell whether the label is the first column or the last. Say which (--label first or --label last)."
@@ -106,8 +107,10 @@ def _kind(cells: list[str]) -> str:
         return "words"
     if max(counts.values()) >= 0.8 * len(cells):
         return "blank"  # nearly always the same, as a corner of the background is
-    whole = all(value.is_integer() for value in numbers.values())
-    return "few" if whole and len(counts) <= min(MOST_CLASSES, len(cells) / 2) else "many"
+    values = set(numbers.values())
+    if len(values) > MOST_CLASSES or not all(value.is_integer() for value in values):
+        return "many"
+    return "consecutive" if max(values) - min(values) < len(values) else "few"
 
 
 def _check_labels(cells: list[str], lines: list[int]) -> None:

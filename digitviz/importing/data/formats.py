@@ -25,7 +25,7 @@ _READERS = {  # the first pattern that fits a file's name decides the format
 def read(files: Files, reading: Reading) -> list[Part]:
     files = _unpacked(files, reading)
     folders = {name.rpartition("/")[0] for name in _matching(_PICTURE, files)}
-    readers = {_PICTURE: pictures.read_pictures} if len(folders) > 2 else _READERS  # whatever lies beside them
+    readers = {_PICTURE: pictures.read_pictures} if len(folders) > 1 else _READERS  # whatever lies beside them
     for pattern, reader in readers.items():
         if chosen := _matching(pattern, files):
             if others := sorted(files.keys() - chosen.keys()):
@@ -61,7 +61,11 @@ def _members(name: str, content: bytes, reading: Reading) -> Files:
         reading.count_members(content)
         archive = open_zip(io.BytesIO(content), reading.left("unpacked bytes"))
     reading.spend("unpacked bytes", sum(member.file_size for member in archive.infolist()))
-    return {f"{name}/{inner}".replace("\\", "/"): partial(archive.read, inner) for inner in archive.namelist()}
+    folder = name[:-4] + "/"  # train.zip is train/, whether or not it has that folder inside
+    return {
+        folder + inner.replace("\\", "/").removeprefix(folder): partial(archive.read, inner)
+        for inner in archive.namelist()
+    }
 
 
 def _gunzip(name: str, files: Files, reading: Reading) -> bytes:

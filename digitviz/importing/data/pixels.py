@@ -21,10 +21,18 @@ def standardise(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.
             raise UserError(f"{pair} have images of different shapes: {train.shape[1:]} and {images.shape[1:]}.")
         if _peak(images) != peak and images.any():
             raise UserError(f"{pair} have different scales: their pixels reach {train.max():g} and {images.max():g}.")
+        if images.max() > peak:
+            pixels[split] = np.minimum(images, peak)
     if not train.any():
         raise UserError("Every pixel of the training images is 0.")
-    reading.note(f"The images are {train.shape[1]}×{train.shape[2]}, with values taken to run from 0 to {peak}.")
+    _, height, width = train.shape
+    reading.note(f"The images are {height}×{width}. Their values reach {train.max():g}, and full ink is {peak}.")
+    return _ink_high(pixels, peak, reading), peak
 
+
+def _ink_high(pixels: dict[str, np.ndarray], peak: int, reading: Reading) -> dict[str, np.ndarray]:
+    """The border tells the colour of the paper. All the images are inverted or none, so that they stay comparable."""
+    train = pixels["train"]
     border = np.concatenate([train[:, 0], train[:, -1], train[:, 1:-1, 0], train[:, 1:-1, -1]], axis=1)
     light = np.mean(border.mean(axis=1) > peak / 2)
     if light > 0.9:
@@ -33,7 +41,7 @@ def standardise(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.
         reading.note("They were dark on light, and were inverted so that the background is 0 and ink is high.")
     elif light > 0.1:
         reading.note(f"{light:.0%} of them have a light background and the rest a dark one; none was inverted.")
-    return pixels, peak
+    return pixels
 
 
 def _shaped(images: np.ndarray, reading: Reading) -> np.ndarray:

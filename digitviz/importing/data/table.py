@@ -2,9 +2,8 @@
 
 import codecs
 import csv
-from collections import Counter
 from dataclasses import dataclass
-from statistics import median_high
+from statistics import median_high, mode
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from digitviz.errors import UserError
 from digitviz.importing.data.parts import MOST_SIDE, Reading, quoted
 
 _SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", ",": "commas", " ": "spaces"}  # "0,5; 1" has three
-_WIDEST = MOST_SIDE**2 + 8
+_LONGEST_ROW = 32 * MOST_SIDE**2  # bytes
 _BLOCK = 1000  # rows
 
 
@@ -69,7 +68,7 @@ def read_table(content: bytes, reading: Reading) -> Table:
         reading.spend("pixels", max(content.count(separator.encode()) for separator in _SEPARATORS))
     lines = {}
     for line, raw in enumerate(content.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
-        if len(raw) > 32 * _WIDEST:
+        if len(raw) > _LONGEST_ROW:
             raise UserError(f"Row {line} is too long for an image of at most {MOST_SIDE}×{MOST_SIDE} pixels.")
         try:
             row = raw.decode().lstrip(" ").rstrip("".join(_SEPARATORS))
@@ -83,11 +82,11 @@ def read_table(content: bytes, reading: Reading) -> Table:
         raise UserError("Found no rows of pixels. Each row needs a label and an image, separated by commas.")
 
     widths = {line: _width(line, row, separator) for line, row in lines.items()}
-    width = Counter(count for count in widths.values() if count > 3).most_common(1) or [(4, 0)]
-    return _table(lines, widths, width[0][0], separator)
+    return _table(lines, widths, separator)
 
 
-def _table(lines: dict[int, str], widths: dict[int, int], width: int, separator: str) -> Table:
+def _table(lines: dict[int, str], widths: dict[int, int], separator: str) -> Table:
+    width = mode([count for count in widths.values() if count > 3] or [4])
     kept = list(lines)
     title = next((place for place, line in enumerate(kept) if not _is_title(_cells(lines[line], separator), width)), 0)
     kept = kept[title:]
@@ -112,7 +111,7 @@ def number(cell: str) -> float | None:
 
 
 def _cells(row: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([row[: csv.field_size_limit()]], delimiter=separator))]
+    return [cell.strip() for cell in next(csv.reader([row], delimiter=separator))]
 
 
 def _width(line: int, row: str, separator: str) -> int:

@@ -1,0 +1,177 @@
+"""The PCA scatter, and what is read off it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from digitviz.analysis.embedding import MOST_FEATURES, PIXELS, Plane, embed, overlap, picked, usual_layer
+from digitviz.analysis.mistakes import confusion
+from digitviz.analysis.responses import right
+from digitviz.figures import gallery, palette
+from digitviz.figures.charts import Axis, Bar, Plot, bars, class_name
+from digitviz.figures.markup import Html, button, card, join, lead, link, note, strong, tag, to_csv
+from digitviz.figures.pixels import picture
+from digitviz.memo import drawn, measured
+from digitviz.run import Run
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+ASPECT = 10 / 7  # of the plot's area; the stylesheet says the same
+COATS = 4  # the classes are painted in several coats, so that the last does not bury the others
+
+Trace = tuple[tuple[int, int], ...]  # a tap or a lasso, in thousandths of the plot from its top left
+
+
+@dataclass(frozen=True)
+class Marks:
+    classes: tuple[int, ...] = ()  # those picked out; none means all
+    mistakes: bool = False
+    images: bool = False
+
+    def among(self, run: Run) -> np.ndarray:
+        return np.isin(run.test.labels, self.classes or range(len(run.data.classes)))
+
+
+def usual_plane(run: Run) -> Plane:
+    return Plane(usual_layer(run), run.kept)
+
+
+@measured
+def _plot(run: Run, plane: Plane) -> Plot:
+    """Both axes on one scale, so that a distance is the same whichever way it points."""
+    points, variance = plane.points(run), embed(run, plane.layer, plane.epoch).variance
+    middle = (points.min(0) + points.max(0)) / 2
+    reach = np.array([ASPECT, 1]) * (0.53 * (np.ptp(points, axis=0) / [ASPECT, 1]).max() or 1)
+    titles = [f"Component {axis + 1}: {variance[axis]:.1%} of the variance" for axis in (plane.x, plane.y)]
+    return Plot(*map(Axis, titles, (middle - reach).tolist(), (middle + reach).tolist()))
+
+
+@drawn
+def summary(run: Run, plane: Plane, solid: bool) -> Html:
+    found = embed(run, plane.layer, plane.epoch)
+    shares = found.variance[[0, 1, 2] if solid else sorted({plane.x, plane.y})]
+    what = "its pixels" if plane.layer == PIXELS else "its scores" if plane.layer == "output" else f"what {plane.layer} makes of it"
+    return lead(
+        f"Each of the {len(found.points):,} test images is a point, placed by {what}. The picture keeps ",
+        strong(f"{shares.sum():.1%} of the variance"),
+        f" of {len(found.mean):,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
+        found.averaged and f" The layer's maps were first averaged down to at most {MOST_FEATURES:,} numbers.",
+    )
+
+
+@drawn
+def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[Html, Html]:
+    """The dots, and what is pinned over them."""
+    plot, points, labels, among = _plot(run, plane), plane.points(run), run.test.labels, marks.among(run)
+    size = 7 if len(points) < 2000 else 3.5
+    dots = [plot.dots(*points[~among].T, "var(--line)", size)]
+    present = np.unique(labels[among]).tolist()
+    for coat in range(COATS):
+        dots += [plot.dots(*points[labels == label][coat::COATS].T, palette.class_colour(label), size) for label in present]
+    drawing = tag("g", dots, opacity=0.3 if faint or marks.images or marks.mistakes else 0.85)
+    pins = []
+    if marks.images:  # the first in each square of a grid, so that few overlap
+        squares = plot.x.place(points[among, 0]) // 56 * 100 + plot.y.place(points[among, 1]) // 80
+        for index in np.flatnonzero(among)[np.unique(squares, return_index=True)[1]]:
+            frame = f"--c:{palette.class_colour(labels[index])}"
+            pins.append(plot.pin(*points[index], tag("span.thumb", picture(run.test[[index]].images[0]), style=frame)))
+    if marks.mistakes:
+        wrong = among & ~right(run)
+        rings = plot.dots(*points[wrong].T, "var(--text)", size + 6)
+        drawing += rings + join(plot.dots(*points[wrong & (labels == label)].T, palette.class_colour(label), size + 2) for label in present)
+    pins += [plot.pin(*np.median(points[labels == label], axis=0), class_name(run.data.classes, label)) for label in present]
+    return drawing, join(pins)
+
+
+def _chips(run: Run, marks: Marks) -> Html:
+    def chip(label: int, name: str) -> Html:
+        sets = {"classes": ",".join(map(str, sorted({*marks.classes} ^ {label})))}
+        pressed = str(label in marks.classes).lower()
+        return button("chip", sets, f"Pick out {name}", class_name(run.data.classes, label), aria_pressed=pressed)
+
+    every = bool(marks.classes) and button("chip", {"classes": ""}, "Show every class", "All")
+    return tag("div.actions", [chip(*pair) for pair in enumerate(run.data.classes)], every)
+
+
+def scatter(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
+    drawing, pins = _cloud(run, plane, marks)
+    corners = " ".join(f"{x},{y}" for x, y in trace * (2 if len(trace) == 1 else 1))
+    outline = bool(trace) and tag("polygon.lasso" if len(trace) > 2 else "polyline.tap", points=corners)
+    plot = _plot(run, plane).draw(join(drawing, outline), pins, "scatter", data_trace="lasso", role="img", aria_label="PCA scatter")
+    ringed = " Ringed points are the trained network's mistakes." * marks.mistakes
+    return card(f"{plane.layer}{'' if plane.epoch == run.kept else f' at epoch {plane.epoch}'}", _chips(run, marks), plot, note(f"Tap the picture, or draw round some points.{ringed}"))
+
+
+def landing(run: Run, title: str, places: np.ndarray, pins: list[Any]) -> Html:
+    """New images on the usual scatter."""
+    plane = usual_plane(run)
+    plot, (drawing, names) = _plot(run, plane), _cloud(run, plane, Marks(), faint=True)
+    new = [plot.pin(*place, pin) for place, pin in zip(places, pins, strict=True)]
+    return card(title, plot.draw(drawing, join(names, new), "scatter"), rows=[("component 1", "component 2"), *places.tolist()])
+
+
+@drawn
+def selection(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
+    among, plot = marks.among(run), _plot(run, plane)
+    if not trace:
+        wrong = np.flatnonzero(among & ~right(run))
+        return card("Misread images", gallery.test_images(run, wrong, 24), note("Tap the picture to see the images there instead."))
+    x, y = np.array(trace).T / 1000
+    corners = np.column_stack([plot.x.low + x * (plot.x.high - plot.x.low), plot.y.high - y * (plot.y.high - plot.y.low)])
+    chosen = picked(plane.points(run), corners, among)
+    wrong = ~right(run)[chosen]
+    shown = chosen[np.argsort(~wrong, kind="stable")] if marks.mistakes else chosen
+    title = f"{len(chosen):,} {'in the lasso' if len(trace) > 2 else 'nearest the tap'}, {wrong.sum():,} misread"
+    return card(title, gallery.test_images(run, shown, 24), current={"pick": ""})
+
+
+@drawn
+def pair(run: Run, plane: Plane, first: int, second: int) -> Html:
+    mixed, total = overlap(run, plane, first, second)
+    if first == second or not total:
+        return note("Choose two different classes that have test images.")
+    counts, classes = confusion(run).counts, run.data.classes
+    confused = int(counts[first, second] + counts[second, first])
+    found = {"Overlap here": mixed, "Really confused": confused}
+    colours = (palette.SECOND, palette.ACCENT)
+    rows = [Bar(name, count, f"{count:,} of {total:,}", colour) for (name, count), colour in zip(found.items(), colours, strict=True)]
+    return card(
+        join(class_name(classes, first), " against ", class_name(classes, second)),
+        bars(rows, most=max(total / 2, mixed, confused)),
+        note(
+            "Overlap counts images whose nearest neighbour in the picture, among these two classes, is of the other. ",
+            link("inline", "Mistakes", {"net": run.name, "cell": f"{first},{second}"}, "The matrix"),
+            " counts those that the trained network reads as the other.",
+        ),
+        rows=[("measure", "images", "out of"), *((*row, total) for row in found.items())],
+    )
+
+
+def points_csv(run: Run, plane: Plane) -> str:
+    points = embed(run, plane.layer, plane.epoch).points
+    header = ("image", "class", *(f"component {axis + 1}" for axis in range(points.shape[1])))
+    return to_csv([header, *((index, run.data.classes[run.test.labels[index]], *row) for index, row in enumerate(points.tolist()))])
+
+
+def solid(run: Run, plane: Plane, marks: Marks) -> "Figure":
+    """The first three components, to turn by hand. Only this figure needs plotly."""
+    from html import escape
+
+    from plotly import graph_objects as go
+
+    points, labels, among = embed(run, plane.layer, plane.epoch).points, run.test.labels, marks.among(run)
+    figure = go.Figure(layout={"margin": {"l": 0, "r": 0, "t": 0, "b": 0}, "showlegend": False, "height": 520})
+    figure.update_scenes({f"{axis}axis_title": f"Component {place + 1}" for place, axis in enumerate("xyz")}, aspectmode="data")
+
+    def add(rows: np.ndarray, **style: Any) -> None:
+        figure.add_scatter3d(x=rows[:, 0], y=rows[:, 1], z=rows[:, 2], hoverinfo="name", **style)
+
+    for label in np.unique(labels[among]).tolist():
+        name, own = escape(run.data.classes[label]), points[labels == label]
+        add(own, name=name, mode="markers", marker={"size": 2 if len(points) > 2000 else 4, "color": palette.class_colour(label)})
+        add(np.median(own, axis=0)[None], name=name, mode="text", text=[f"<b>{name}</b>"], textfont={"size": 22})
+    if marks.mistakes:
+        add(points[among & ~right(run)], name="misread", mode="markers", marker={"size": 3, "symbol": "x", "color": "grey"})
+    return figure

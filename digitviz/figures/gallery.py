@@ -1,0 +1,42 @@
+"""Images to click."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from digitviz.analysis.responses import answers
+from digitviz.figures.markup import Html, button, note, tag
+from digitviz.figures.pixels import picture
+from digitviz.memo import drawn
+from digitviz.run import Run
+
+MOST = 48
+
+
+def tiles(children: Any, name: str, size: str = "small") -> Html:
+    """A grid that the arrow keys walk through."""
+    return tag(f"div.tiles.{size}", children, role="group", aria_label=name)
+
+
+def captioned(image: Html, *caption: Any) -> Html:
+    return tag("div.tile", image, tag("span", *caption))
+
+
+def marked(image: np.ndarray, classes: Sequence[str], written: int, read: int, sets: dict[str, int]) -> Html:
+    """An image that says how it was read."""
+    name = f"Number {next(iter(sets.values()))}: {classes[written]}, read as {classes[read]}"
+    caption = classes[written] if read == written else f"{classes[written]}→{classes[read]}"
+    return button("tile" if read == written else "tile.wrong", sets, name, picture(image), tag("span", caption), aria_label=name)
+
+
+@drawn
+def _test_image(run: Run, index: int) -> Html:
+    one = run.test[[index]]
+    return marked(one.images[0], run.data.classes, int(one.labels[0]), int(answers(run)[index]), {"image": index})
+
+
+def test_images(run: Run, indices: np.ndarray, most: int = MOST) -> Html:
+    """Test images as the network gets them."""
+    more = note(f"The first {most} of {len(indices):,}.") if len(indices) > most else Html()
+    return tiles([_test_image(run, index) for index in indices[:most].tolist()], "Test images") + more

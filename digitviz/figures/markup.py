@@ -1,0 +1,108 @@
+"""The pieces that figures are made of. Text is escaped on the way in, so a user's text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup, escape
+
+Html = Markup
+
+
+def join(*children: Any) -> Html:
+    """Text, HTML, and lists of either, one after another. None and False are left out."""
+    return Html("".join(map(_html, children)))
+
+
+def _html(child: Any) -> str:
+    if child is None or child is False:
+        return ""
+    return escape(child) if isinstance(child, str) or not isinstance(child, Iterable) else "".join(map(_html, child))
+
+
+def tag(selector: str, /, *children: Any, **attributes: Any) -> Html:
+    """An element: `tag("p.note", "Hello", aria_label="greeting")` is a paragraph of class "note"."""
+    name, *classes = selector.split(".")
+    start = f'{name} class="{" ".join(classes)}"' if classes else name
+    for key, value in attributes.items():
+        if value is not None:
+            start += f' {key.replace("_", "-")}="{escape(value)}"'
+    return Html(f"<{start}>" if name == "img" else f"<{start}>{''.join(map(_html, children))}</{name}>")
+
+
+def button(classes: str, sets: dict[str, Any], name: str, /, *children: Any, **attributes: Any) -> Html:
+    """Something to click that changes the address. An empty value takes its key out."""
+    return tag(f"button.{classes}", *children, data_set=urlencode(sets), title=name, **attributes)
+
+
+def link(classes: str, page: str, query: dict[str, Any], /, *children: Any, **attributes: Any) -> Html:
+    """A link to a page of the dashboard; "" is the Overview."""
+    return tag(f"a.{classes}", *children, href=f"./{page}?{urlencode(query)}", data_page="", **attributes)
+
+
+def card(
+    title: Any, *children: Any, rows: Iterable[Sequence[Any]] | None = None, current: dict[str, Any] | None = None
+) -> Html:
+    """A titled figure that can be downloaded, with its numbers if there are `rows`.
+
+    `current` is the choice that the card details. Buttons that make that choice are marked, and lead here on a phone.
+    """
+    tools = [tag("button", "PNG", data_png="", title="Download as a picture")]
+    if rows is not None:
+        tools.append(tag("button", "CSV", data_csv=to_csv(rows), title="Download the numbers"))
+    caption = tag("figcaption", tag("h3", title), tag("span.tools", tools))
+    return tag("figure.card", caption, *children, data_current=urlencode(current) if current else None)
+
+
+def to_csv(rows: Iterable[Sequence[Any]]) -> str:
+    def cell(value: Any) -> Any:
+        if isinstance(value, str):  # a spreadsheet would run text that begins like a formula
+            return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+        return value if value is None or value % 1 == 0 else f"{value:.6g}"
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return text.getvalue()
+
+
+def side_by_side(*children: Any) -> Html:
+    """As many across as fit."""
+    return tag("div.across", *children)
+
+
+def lead(*children: Any) -> Html:
+    """The sentence or two of result under a page's question."""
+    return tag("p.lead", *children)
+
+
+def strong(*children: Any) -> Html:
+    return tag("b", *children)
+
+
+def note(*children: Any) -> Html:
+    return tag("p.note", *children)
+
+
+def notice(text: str) -> Html:
+    return tag("p.notice", text, role="status")
+
+
+def heading(text: str) -> Html:
+    return tag("h2", text)
+
+
+def stat(value: Any, label: Any) -> Html:
+    return tag("div.stat", tag("b", value), tag("span", label))
+
+
+def table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Html:
+    body = [tag("tr", [tag("td", cell) for cell in row]) for row in rows]
+    return tag("table", tag("thead", tag("tr", [tag("th", cell) for cell in header])), tag("tbody", body))
+
+
+def folded(mathematics: str, misreading: str) -> Html:
+    """The two things that are one click away on every page. Both are our own HTML, never a user's text."""
+    parts = {"The mathematics": mathematics, "The usual misreading": misreading}
+    return side_by_side(tag("details", tag("summary", name), tag("p", Html(text))) for name, text in parts.items())

@@ -1,0 +1,103 @@
+"""The confusion matrix, and two networks compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from digitviz.analysis.mistakes import Confusion, compare, confusion, images_in_cell
+from digitviz.analysis.report import counted, describe_mistakes
+from digitviz.analysis.responses import score
+from digitviz.experiments.relatives import title
+from digitviz.figures import gallery, palette
+from digitviz.figures.charts import bars, class_name, score_bar
+from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, strong, tag
+from digitviz.memo import drawn
+from digitviz.run import Run
+
+
+@dataclass(frozen=True)
+class Style:
+    shares: bool = False  # of each row, instead of counts
+    diagonal: bool = True
+
+
+def matrix(heading: str, found: Confusion, classes: Sequence[str], style: Style, network: str = "") -> Html:
+    """A click on a cell chooses it, and `network` too if that is given."""
+    counts, values = found.counts.tolist(), found.row_shares if style.shares else found.counts
+    on_diagonal = np.eye(len(classes), dtype=bool)
+    # Right and wrong answers each have their own depth of colour, or the mistakes would all look blank.
+    depths = np.sqrt(values / np.where(on_diagonal, values[on_diagonal].max() or 1, values[~on_diagonal].max() or 1))
+
+    def cell(written: int, read: int) -> Html:
+        count, same = counts[written][read], written == read
+        name = f"{classes[written]} read as {classes[read]}: {count:,}"
+        text = f"{100 * values[written, read]:.{0 if same else 1}f}" if style.shares else f"{count}"
+        shown = count > 0 and (style.diagonal or not same)
+        sets = {"cell": f"{written},{read}", "image": ""} | ({"net": network, "versus": ""} if network else {})
+        tint = f"--depth:{depths[written, read] * shown:.2f}"
+        return button("right" if same else "miss", sets, name, shown and text, aria_label=name, style=tint)
+
+    labels = range(len(classes))
+    top = [tag("span"), [tag("span.top", class_name(classes, read)) for read in labels]]
+    body = [(tag("span.side", class_name(classes, written)), [cell(written, read) for read in labels]) for written in labels]
+    long = ".long" * (max(map(len, classes)) > 2)
+    cells = tag(f"div.matrix{long}", top, body, style=f"--across:{len(classes)}", role="group", aria_label=heading)
+    return card(
+        heading,
+        tag("div.plot", tag("span.x-title.above", "Read as"), tag("span.y-title", "Written as"), cells),
+        style.shares and note("Each number is a percentage of its row."),
+        rows=[("written \\ read", *classes), *((name, *row) for name, row in zip(classes, values.tolist(), strict=True))],
+    )
+
+
+@drawn
+def summary(run: Run) -> Html:
+    result = score(run)
+    return lead("It reads ", strong(result), f" and makes {counted(result.wrong, 'mistake')}. {describe_mistakes(run, 5)}")
+
+
+@drawn
+def of_run(run: Run, style: Style, named: bool = False, rival: bool = False) -> Html:
+    return matrix(title(run) if named else "Confusion matrix", confusion(run), run.data.classes, style, run.name * rival)
+
+
+@drawn
+def cell(run: Run, written: int, read: int) -> Html:
+    indices, classes = images_in_cell(run, written, read), run.data.classes
+    heading = join(class_name(classes, written), " read as ", class_name(classes, read), f": {counted(len(indices), 'image')}")
+    images = gallery.test_images(run, indices) if len(indices) else note("None. Choose a cell with a number in it.")
+    return card(heading, images, current={"cell": f"{written},{read}"})
+
+
+@drawn
+def per_class(run: Run) -> Html:
+    found, classes = confusion(run), run.data.classes
+
+    def chart(heading: str, meaning: str, measure: str) -> Html:
+        scores = [getattr(found, measure)(label) for label in range(len(classes))]
+        rows = [score_bar(class_name(classes, label), each, palette.class_colour(label)) for label, each in enumerate(scores)]
+        numbers = [(name, each.correct, each.total) for name, each in zip(classes, scores, strict=True)]
+        return card(heading, bars(rows, most=1), note(meaning), rows=[("class", "right", "out of"), *numbers])
+
+    return side_by_side(
+        chart("Recall", "Of the images written as a class, the share read as it (± standard error, and the count).", "recall"),
+        chart("Precision", "Of the images read as a class, the share written as it.", "precision"),
+    )
+
+
+@drawn
+def versus(run: Run, other: Run, style: Style) -> Html:
+    found, ours, theirs = compare(run, other), title(run), title(other)
+
+    def images(verb: str, indices: np.ndarray, meaning: str) -> Html:
+        return card(f"{ours} {verb} {len(indices):,}", gallery.test_images(run, indices, 24), note(meaning))
+
+    return join(
+        lead(f"{ours} reads {score(run)} and {theirs} reads {score(other)}. ", strong(found.difference.verdict(ours, theirs))),
+        side_by_side(of_run(run, style, named=True), of_run(other, style, named=True, rival=True)),
+        side_by_side(
+            images("fixes", found.fixed, f"It reads these correctly, and {theirs} does not."),
+            images("breaks", found.broken, f"It misreads these, and {theirs} does not."),
+        ),
+    )

@@ -1,0 +1,25 @@
+"""Every colour that means something."""
+
+import numpy as np
+
+_CLASSES = "#4269d0 #efb118 #ff725c #4fbfa8 #3ca951 #ff8ab7 #a463f2 #6fa8f5 #a9744f #9498a0".split()  # noqa: SIM905
+
+# Lines and bars that are not classes. The stylesheet gives each a shade for light and for dark.
+ACCENT, SECOND, MUTED = "var(--accent)", "var(--second)", "var(--muted)"
+
+DIVERGING = ("#053061", "#2166ac", "#6bacd1", "#f7f7f7", "#e58368", "#b2182b", "#67001f")  # ColorBrewer's RdBu
+GLOW = ("#14121f", "#45207a", "#a3307e", "#f1695c", "#fec27f", "#fcfdbf")  # for amounts from zero up
+NEGATIVE, POSITIVE = "#3f84c0", "#d0504a"  # the diverging scale's two sides, for bars
+LEVELS = 63  # odd, so that zero has a level of its own
+
+
+def class_colour(label: int) -> str:
+    return _CLASSES[label] if label < len(_CLASSES) else f"hsl({label * 137.5 % 360:.0f} 60% 55%)"
+
+
+def levels(stops: tuple[str, ...]) -> bytes:
+    """A scale as LEVELS colours, each three bytes."""
+    colours = np.array([list(bytes.fromhex(stop[1:])) for stop in stops])
+    places = np.linspace(0, len(stops) - 1, LEVELS)
+    channels = [np.interp(places, range(len(stops)), channel) for channel in colours.T]
+    return np.column_stack(channels).round().astype(np.uint8).tobytes()

@@ -1,0 +1,73 @@
+"""Arrays as pictures with crisp square pixels."""
+
+import base64
+import io
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from PIL import Image
+
+from digitviz.figures import palette
+from digitviz.figures.markup import Html, tag
+
+_levels = cache(palette.levels)
+
+
+def _element(image: Image.Image, alt: str) -> Html:
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=1)
+    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return tag("img.pixels", src=Html(source), alt=alt, width=image.width, height=image.height)
+
+
+def picture(image: np.ndarray, alt: str = "") -> Html:
+    """An image from 0 to 1, as light ink on black."""
+    return _element(Image.fromarray((image.clip(0, 1) * 255).round().astype(np.uint8)), alt)
+
+
+def mosaic(images: np.ndarray) -> np.ndarray:
+    """Four images as one."""
+    four = np.resize(images, (4, *images.shape[1:]))
+    return np.block([[four[0], four[1]], [four[2], four[3]]])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Colours for values: diverging from −limit to limit if signed, or else glowing from 0 to limit."""
+
+    limit: float
+    signed: bool = True
+
+    @classmethod
+    def for_weights(cls, values: np.ndarray) -> "Scale":
+        """One value in two hundred is beyond the limit, so that a single outlier cannot wash out all the rest."""
+        sizes = np.abs(values).ravel()
+        return cls(float(np.quantile(sizes, 0.995, method="higher") or sizes.max()))
+
+    @classmethod
+    def for_activations(cls, values: np.ndarray) -> "Scale":
+        return cls(float(np.abs(values).max()), signed=bool(values.min() < 0))
+
+    @property
+    def _stops(self) -> tuple[str, ...]:
+        return palette.DIVERGING if self.signed else palette.GLOW
+
+    def _quantised(self, values: np.ndarray) -> np.ndarray:
+        shares = values / (self.limit or 1)
+        return (((shares + 1) / 2 if self.signed else shares).clip(0, 1) * (palette.LEVELS - 1)).round().astype(np.uint8)
+
+    def picture(self, values: np.ndarray, alt: str = "") -> Html:
+        image = Image.fromarray(self._quantised(values))
+        image.putpalette(_levels(self._stops))
+        return _element(image, alt)
+
+    def colours(self, values: np.ndarray) -> list[str]:
+        table = _levels(self._stops)
+        return [f"#{table[3 * level : 3 * level + 3].hex()}" for level in self._quantised(values).tolist()]
+
+    def legend(self, meaning: str = "", ends: tuple[str, str] | None = None) -> Html:
+        limit = f"{self.limit:.0f}" if self.limit >= 10 else f"{self.limit:.2g}"
+        low, high = ends or ((f"−{limit}", f"+{limit}") if self.signed else ("0", limit))
+        ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(self._stops)})")
+        return tag("p.legend", tag("span", low, ramp, high), meaning)

@@ -1,0 +1,158 @@
+"""A layer's units together: the grid, the heatmap, the feature maps."""
+
+import numpy as np
+
+from digitviz.analysis import units
+from digitviz.analysis.report import counted
+from digitviz.analysis.responses import responses, score
+from digitviz.figures.charts import Axis, Plot, class_name, key, signed
+from digitviz.figures.gallery import captioned, tiles
+from digitviz.figures.markup import Html, button, card, join, lead, note, strong, tag
+from digitviz.figures.palette import ACCENT, SECOND
+from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.portraits import Look, has_weights, portrait, portraits_are, shared_scale
+from digitviz.memo import drawn
+from digitviz.run import Run
+
+PAGE = 256  # units shown at once
+
+
+def noun(run: Run, layer: str) -> str:
+    return "filter" if run.model.layers[layer].kind == "conv" else "unit"
+
+
+def share_text(share: float) -> str:
+    return "<1%" if 0 < share < units.RARE else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+@drawn
+def summary(run: Run, layer: str) -> Html:
+    if layer == "output":
+        return lead(
+            "A linear network has no hidden units. It has ",
+            strong("one template for each class"),
+            ": ink on red raises that class's score, and ink on blue lowers it.",
+        )
+    found, size = units.activity(run, layer, run.kept), run.model.layers[layer].units
+    return lead(
+        f"Of {counted(size, noun(run, layer))}, ",
+        strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} dead"),
+        " and ",
+        strong(f"{len(found.rare)} rarely active"),
+        " (on under 1% of the training images, the dead included). On a test image, ",
+        strong(f"{responses(run).active[layer]:.1f} are active"),
+        " on average.",
+    )
+
+
+def _legend(run: Run, layer: str, look: Look) -> Html:
+    if not has_weights(run, layer):
+        return note(f"This layer sees no pixels, so each {noun(run, layer)} shows {portraits_are(run, layer)}.")
+    if look.own_scale:
+        return shared_scale(run).legend("Each tile on its own scale: faint noise looks as strong as anything.", ("−", "+"))
+    return shared_scale(run).legend("Ink on red pushes it up, and ink on blue down. One scale for all tiles.")
+
+
+@drawn
+def templates(run: Run, look: Look) -> Html:
+    classes = run.data.classes
+    shown = [
+        button("tile", {"unit": label}, f"Template for {name}", portrait(run, "output", label, look), class_name(classes, label))
+        for label, name in enumerate(classes)
+    ]
+    rows = [(name, *weights.ravel().tolist()) for name, weights in zip(classes, units.weight_images(run, look.epoch), strict=True)]
+    header = ("class", *(f"pixel {place}" for place in range(len(rows[0]) - 1)))
+    return card("Templates", tiles(shown, "Templates", "large"), _legend(run, "output", look), rows=[header, *rows])
+
+
+@drawn
+def grid(run: Run, layer: str, look: Look, by: str, off: tuple[int, ...], page: int) -> Html:
+    found, kind = units.activity(run, layer, look.epoch), noun(run, layer)
+    order = units.order(run, layer, by)[page * PAGE :][:PAGE].tolist()
+
+    def tile(unit: int) -> Html:
+        state = "dead" if unit in found.dead else "rare" if unit in found.rare else ""
+        share = share_text(found.share[unit])
+        flags = [flag for flag in (state, "off" * (unit in off)) if flag]
+        name = ", ".join([f"{kind.title()} {unit}", f"active on {share}", *flags])
+        caption = tag("span", tag("small", unit), state or share)
+        return button(".".join(["tile", *flags]), {"unit": unit}, name, portrait(run, layer, unit, look), caption, aria_label=name)
+
+    when = "" if look.epoch == run.kept else f" at epoch {look.epoch}: {len(found.dead)} dead, {len(found.rare)} rare"
+    return card(
+        f"The {kind}s of {layer}{when}",
+        tiles(map(tile, order), f"{kind.title()}s", "medium" if len(order) <= 64 else "small"),
+        _legend(run, layer, look),
+        note(f"Under each: its number, and the share of training images on which it is {run.model.layers[layer].activation.active}."),
+        rows=[(kind, "share active"), *((unit, found.share[unit]) for unit in order)],
+    )
+
+
+@drawn
+def switchboard(run: Run, layer: str, unit: int, off: tuple[int, ...]) -> Html:
+    """Buttons that switch units off, and the score without them."""
+
+    def switch(text: str, chosen: set[int]) -> Html:
+        return button("action", {"off": ",".join(map(str, sorted(chosen)))}, text, text)
+
+    kind, rare = noun(run, layer), set(units.activity(run, layer, run.kept).rare)
+    switches = [
+        switch(f"Switch {kind} {unit} {'on' if unit in off else 'off'}", {*off} ^ {unit}),
+        bool(rare - {*off}) and switch(f"Switch off the {len(rare)} rare", {*off} | rare),
+        bool(off) and switch("All on", set()),
+    ]
+    after = units.score_without(run, layer, off) if off else score(run)
+    change = f", a change of {signed(after.correct - score(run).correct, ',')}" if off else ""
+    result = tag("p", f"With {counted(len(off), kind)} off" if off else f"With every {kind} on", ", it reads ", strong(after), f"{change}.")
+    return tag("div.switchboard", tag("div.actions", switches), result)
+
+
+@drawn
+def heatmap(run: Run, layer: str, page: int) -> Html:
+    tuning, classes, kind = units.tuning(run, layer), run.data.classes, noun(run, layer)
+    shown, relative = units.order(run, layer, "class")[page * PAGE :][:PAGE], tuning.relative
+    scale = Scale(1, signed=bool(relative.min() < 0))
+    silent = ~tuning.by_class.any(0)
+    names = tag("span.names", [tag("span", name) for name in classes])
+
+    def block(title: Html, members: np.ndarray) -> Html:
+        columns = [
+            button("column", {"unit": unit}, f"{kind.title()} {unit}", scale.picture(relative[:, [unit]]))
+            for unit in members.tolist()
+        ]
+        return tag("div.block", tag("h4", title), tag("div", names, columns), style=f"--columns:{len(columns)}")
+
+    groups = [(class_name(classes, label), shown[(tuning.favourite[shown] == label) & ~silent[shown]]) for label in range(len(classes))]
+    groups.append((join("none"), shown[silent[shown]]))
+    return card(
+        f"Which classes each {kind} answers to",
+        tag("div.heatmap", [block(*group) for group in groups if len(group[1])], style=f"--rows:{len(classes)}", role="group"),
+        scale.legend(f"A column is a {kind}: its mean on each class's test images, as a share of its strongest. Grouped by favourite."),
+        rows=[(kind, *classes), *((unit, *tuning.by_class[:, unit].tolist()) for unit in shown.tolist())],
+    )
+
+
+@drawn
+def feature_maps(run: Run, layer: str, index: int) -> Html:
+    maps = units.feature_maps(run, layer, np.array([index]))[0, :PAGE]
+    scale = Scale.for_activations(maps)
+    shown = [
+        button("tile", {"unit": unit}, f"Filter {unit}", scale.picture(values), tag("span", unit)) for unit, values in enumerate(maps)
+    ]
+    image = captioned(picture(run.test[[index]].images[0]), "input")
+    legend = scale.legend("Where in the image each filter answers. Click any test image to see its maps here.")
+    return card(f"Feature maps for test image {index}", tiles([image, shown], "Feature maps", "medium"), legend)
+
+
+@drawn
+def timeline(run: Run, layer: str) -> Html:
+    found = [units.activity(run, layer, epoch) for epoch in run.epochs]
+    dead, rare = [len(each.dead) for each in found], [len(each.rare) for each in found]
+    plot = Plot(Axis("Epoch", 0, run.epochs[-1], "d"), Axis(f"{noun(run, layer).title()}s", -0.2, max(rare) + 1, "d"))
+    marks = [plot.line(run.epochs, rare, SECOND, "dashed"), plot.line(run.epochs, dead, ACCENT)]
+    return card(
+        "When they fell silent",
+        plot.draw(marks),
+        key(("dead", ACCENT, "solid"), ("rarely active or dead", SECOND, "dashed")),
+        rows=[("epoch", "dead", "rare"), *zip(run.epochs, dead, rare, strict=True)],
+    )

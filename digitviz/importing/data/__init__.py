@@ -8,9 +8,10 @@ from digitviz.errors import UserError
 from digitviz.importing.archives import TooLarge
 from digitviz.importing.data import formats
 from digitviz.importing.data.assembly import assemble
-from digitviz.importing.data.parts import Files, Options, Reading
+from digitviz.importing.data.options import Options, options_from
+from digitviz.importing.data.parts import Files, Reading
 
-__all__ = ["BROWSER_BYTES", "BROWSER_LIMITS", "Options", "from_path", "from_uploads"]
+__all__ = ["BROWSER_BYTES", "BROWSER_LIMITS", "Options", "from_path", "from_uploads", "options_from"]
 
 BROWSER_BYTES = 12 * 2**20
 BROWSER_LIMITS = {"pixels": 2**24, "unpacked bytes": 2**26, "images or rows": 100_000, "files": 20_000}

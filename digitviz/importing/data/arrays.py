@@ -8,7 +8,8 @@ import numpy as np
 
 from digitviz.errors import UserError
 from digitviz.importing.archives import read_npz
-from digitviz.importing.data.parts import MOST_CLASSES, Files, Part, Reading, blaming, quoted, split_of, words
+from digitviz.importing.data.options import MOST_CLASSES
+from digitviz.importing.data.parts import Files, Part, Reading, blaming, quoted, split_of, words
 
 _ROLES = {
     **dict.fromkeys(["x", "image", "images", "imgs", "pixels", "data"], "images"),

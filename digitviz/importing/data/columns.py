@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 
 from digitviz.errors import UserError
-from digitviz.importing.data.parts import MOST_CLASSES, Files, Options, Part, Reading, blaming, quoted, split_of
+from digitviz.importing.data.options import MOST_CLASSES, Options
+from digitviz.importing.data.parts import Files, Part, Reading, blaming, quoted, split_of
 from digitviz.importing.data.table import Table, number, read_table
 
 _INDEX_NAME = re.compile(r"|#|(image|row)?[ _]?(id|index)|unnamed: 0|file_?(name)?", re.IGNORECASE)

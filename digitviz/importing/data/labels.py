@@ -4,7 +4,8 @@ import numpy as np
 
 from digitviz.errors import UserError
 from digitviz.importing.data.arrays import as_text
-from digitviz.importing.data.parts import MOST_CLASSES, Part, Reading, blaming, quoted
+from digitviz.importing.data.options import MOST_CLASSES
+from digitviz.importing.data.parts import Part, Reading, blaming, quoted
 from digitviz.importing.data.table import number
 
 LONGEST_NAME = 60

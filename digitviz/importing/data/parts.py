@@ -1,6 +1,5 @@
 """What every reader is given, and what it gives back."""
 
-import math
 import re
 import sys
 from collections import Counter
@@ -12,34 +11,11 @@ import numpy as np
 
 from digitviz.errors import UserError
 from digitviz.importing.archives import TooLarge
-
-MOST_SIDE = 64
-MOST_CLASSES = 64
+from digitviz.importing.data.options import Options
 
 Files = dict[str, Callable[[], bytes]]  # a file's name, and how to get its content
 
 _SPLIT_WORDS = {"train": "train(ing)?", "validation": "val(id(ation)?)?|dev", "test": "test(ing)?|t10k"}
-
-
-@dataclass(frozen=True)
-class Options:
-    """What a file may not say about itself."""
-
-    classes: tuple[str, ...] = ()  # names, in the order of the labels
-    label: str = ""  # a CSV's label column: "first", "last" or its name
-    shape: tuple[int, int] | None = None  # height and width, where a row is not a square image
-    seed: int = 0  # of the split
-
-    def __post_init__(self) -> None:
-        if self.shape and not all(2 <= side <= MOST_SIDE for side in self.shape):
-            raise UserError(f"The shape's height and width must be from 2 to {MOST_SIDE}.")
-        if self.seed < 0:
-            raise UserError("The seed must be 0 or more.")
-
-    def shape_of(self, pixels: int) -> tuple[int, int] | None:
-        """The image that a row of so many pixels makes, if it makes one."""
-        height, width = self.shape or (math.isqrt(pixels), math.isqrt(pixels))
-        return (height, width) if height * width == pixels else None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from digitviz.errors import UserError
-from digitviz.importing.data.parts import MOST_SIDE, Files, Part, Reading, blaming, quoted, split_of
+from digitviz.importing.data.options import MOST_SIDE
+from digitviz.importing.data.parts import Files, Part, Reading, blaming, quoted, split_of
 from digitviz.ink.files import FORMATS, open_picture
 
 

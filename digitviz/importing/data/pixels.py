@@ -3,7 +3,8 @@
 import numpy as np
 
 from digitviz.errors import UserError
-from digitviz.importing.data.parts import MOST_SIDE, Part, Reading, blaming, quoted
+from digitviz.importing.data.options import MOST_SIDE
+from digitviz.importing.data.parts import Part, Reading, blaming, quoted
 
 PEAKS = (1, 16, 255)
 

@@ -8,7 +8,8 @@ from statistics import median_high, mode
 import numpy as np
 
 from digitviz.errors import UserError
-from digitviz.importing.data.parts import MOST_SIDE, Reading, quoted
+from digitviz.importing.data.options import MOST_SIDE
+from digitviz.importing.data.parts import Reading, quoted
 
 _SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", ",": "commas", " ": "spaces"}  # "0,5; 1" has three
 _LONGEST_ROW = 32 * MOST_SIDE**2  # bytes

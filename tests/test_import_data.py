@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from digitviz.errors import UserError
-from digitviz.importing.data import BROWSER_BYTES, Options, from_path, from_uploads
+from digitviz.importing.data import BROWSER_BYTES, Options, from_path, from_uploads, options_from
 from digitviz.store import data as store
 
 LABELS = np.arange(30) % 3
@@ -66,6 +66,26 @@ def contents(data, *splits):
 
 
 EXPECTED = pairs(IMAGES, LABELS)
+
+
+def test_options_from_text():
+    assert options_from(" ", "", " ", 0) == Options()
+    assert options_from("ant, big bee", " last ", "28 × 20", 3) == Options(("ant", "big bee"), "last", (28, 20), 3)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [{"classes": "ant"}, {"classes": "a,,b"}, {"shape": "28"}, {"shape": "1x9"}, {"shape": "9x65"}, {"seed": -1}],
+)
+def test_nonsense_options_are_refused(typed):
+    with pytest.raises(UserError, match=next(iter(typed))[:5]):
+        options_from(**{"classes": "", "label": "", "shape": "", "seed": 0} | typed)
+
+
+@given(st.text(), st.text(), st.text() | st.from_regex(r"\d+x\d+"), st.integers())
+def test_any_typed_options_give_a_data_set_or_a_message(classes, label, shape, seed):
+    with suppress(UserError):
+        from_uploads(SAMPLES[-1], "mine", options_from(classes, label, shape, seed))
 
 
 @pytest.mark.parametrize(
@@ -171,6 +191,11 @@ def test_a_given_test_split_is_kept(form, tmp_path):
     assert read(split_files(form)).fingerprint == data.fingerprint
 
 
+@pytest.mark.parametrize("files", [{"ant.zip": zipped(folders())}, {"ant.zip": zipped(folders(top="ant/"))}])
+def test_a_zip_may_be_named_after_a_class(files):
+    assert contents(read(files)) == EXPECTED
+
+
 def test_a_folder_of_pictures_with_litter_and_a_linked_class(tmp_path):
     litter = {"__MACOSX/ant/._00.png": b"x", "ant/._00.png": b"x", ".DS_Store": b"x", "bee/Thumbs.db": b"x"}
     for name, content in (folders() | litter).items():
@@ -230,8 +255,8 @@ REFUSED_FILES = {
     "labels are missing": {"images.idx": idx(IMAGES)},
     "claims a shape": {"images.idx": struct.pack(">HBB3I", 0, 8, 3, 2**31, 2**31, 28)},
     "not a gzip": {"images.idx.gz": gzip.compress(idx(IMAGES))[:-20]},
-    "class of 'a/ant/old/1.png'": {"a.zip": zipped(folders() | {"ant/old/1.png": png(IMAGES[0])})},
-    "'a/bee/x.png': The file is not a picture": {"a.zip": zipped(folders() | {"bee/x.png": b"x"})},
+    "class of 'ant/old/1.png'": {"a.zip": zipped(folders() | {"ant/old/1.png": png(IMAGES[0])})},
+    "'bee/x.png': The file is not a picture": {"a.zip": zipped(folders() | {"bee/x.png": b"x"})},
 }
 
 

@@ -46,7 +46,13 @@ def _unpacked(files: Files, reading: Reading) -> Files:
     """A zip is opened where there is nothing but zips; one that lies in a folder is most often that folder again."""
     files = _tidy(files)
     if _matching(r"\.zip$", files).keys() == files.keys():
-        files = _tidy({inner: get for name in files for inner, get in _members(name, files[name](), reading).items()})
+        members: Files = {}
+        for name, get in files.items():
+            # Among several zips, train.zip is train/, whether or not it has that folder inside.
+            folder = name[:-4] + "/" if len(files) > 1 else ""
+            inside = _members(name, get(), reading)
+            members |= {folder + inner.removeprefix(folder): content for inner, content in inside.items()}
+        files = _tidy(members)
     gzipped = _matching(r"\.gz$", files)
     plain = {name: get for name, get in files.items() if name not in gzipped}
     return {name[:-3]: partial(_gunzip, name, files, reading) for name in gzipped} | plain
@@ -61,11 +67,7 @@ def _members(name: str, content: bytes, reading: Reading) -> Files:
         reading.count_members(content)
         archive = open_zip(io.BytesIO(content), reading.left("unpacked bytes"))
     reading.spend("unpacked bytes", sum(member.file_size for member in archive.infolist()))
-    folder = name[:-4] + "/"  # train.zip is train/, whether or not it has that folder inside
-    return {
-        folder + inner.replace("\\", "/").removeprefix(folder): partial(archive.read, inner)
-        for inner in archive.namelist()
-    }
+    return {inner.replace("\\", "/"): partial(archive.read, inner) for inner in archive.namelist()}
 
 
 def _gunzip(name: str, files: Files, reading: Reading) -> bytes:

@@ -52,6 +52,7 @@ def test_small_digits_in_a_corner_are_read(name):
 def test_the_style_of_each_data_set_is_found_from_its_images():
     mnist, digits = style_of(MNIST), style_of(DIGITS)
     assert (mnist.box, mnist.width, mnist.upright) == (20, None, False)
+    assert mnist.by_mass and digits.by_mass
     assert mnist.centre == pytest.approx((14.5, 14.5), abs=0.1)
     assert (digits.box, digits.upright) == (8, True)
     assert list(ink.steps_for(MNIST)) == ["fit", "pen", "centre"]
@@ -61,7 +62,7 @@ def test_the_style_of_each_data_set_is_found_from_its_images():
 @pytest.mark.parametrize("data", [MNIST, DIGITS], ids=["mnist", "digits"])
 def test_drawings_get_the_pen_and_the_box_of_the_data(data):
     ours = style_of(dataset([ink.prepare(strokes, data).image for strokes in DRAWN.values()]))
-    assert ours.pen == pytest.approx(style_of(data).pen, rel=0.1)
+    assert ours.pen == pytest.approx(style_of(data).pen, abs=0.25)  # coarse pixels make a pen look wider
     assert ours.box == pytest.approx(style_of(data).box, abs=1)
 
 

@@ -65,7 +65,8 @@ def _trace(inked: np.ndarray) -> np.ndarray:
     depth = ndimage.distance_transform_edt(np.pad(inked, 1))
     if depth.max() > DIGIT_SIDE / 3:
         return np.empty((0, 2))
-    return _evened(np.argwhere((depth > 0) & (depth > ndimage.maximum_filter(depth, 3) - 0.5)) - 1)
+    smooth = ndimage.gaussian_filter(depth, 0.8)  # or every bump in the outline grows a spur
+    return _evened(np.argwhere((depth > 0) & (smooth > ndimage.maximum_filter(smooth, 3) - 0.55)) - 1)
 
 
 def _evened(points: np.ndarray) -> np.ndarray:

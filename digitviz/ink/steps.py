@@ -20,7 +20,7 @@ STEPS = {
     "straighten": "Take out its slant, if the data set did.",
     "fit": "Scale it to the data set's box.",
     "pen": "Redraw it with the data set's pen.",
-    "centre": "Move its centre of mass to the middle.",
+    "centre": "Move it to the middle, as the data set did.",
 }
 
 FILL = 0.95  # of a box that keeps proportions: the outermost pixels of MNIST's digits are only partly inked
@@ -111,7 +111,8 @@ def _fit(line: np.ndarray, style: Style) -> np.ndarray:
 
 
 def _centre(line: np.ndarray, style: Style) -> np.ndarray:
-    """The move that brings the centre of mass to the data set's, as far as the ink stays in the frame."""
+    """The move that brings the drawing's centre to the data set's, as far as the ink stays in the frame."""
     margin = style.pen / 2
     least, most = margin - line.min(0), np.array(style.shape[::-1]) - margin - line.max(0)
-    return np.clip(style.centre - line.mean(0), np.minimum(least, most), np.maximum(least, most))
+    centre = line.mean(0) if style.by_mass else _middle(line)
+    return np.clip(style.centre - centre, np.minimum(least, most), np.maximum(least, most))

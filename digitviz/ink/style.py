@@ -24,7 +24,8 @@ class Style:
     width: float | None  # the box's width, if every image fills its height; None if they keep their proportions
     upright: bool  # whether the writers' slant was taken out
     pen: float  # its width; 0 for solid shapes, such as clothes
-    centre: tuple[float, float]  # (x, y) of the centre of mass
+    by_mass: bool  # what was centred: the centre of mass, as in MNIST, or the box around the ink
+    centre: tuple[float, float]  # (x, y) of that point
 
 
 @measured
@@ -37,14 +38,17 @@ def style_of(data: Dataset) -> Style:
     rows, columns = images.max(2), images.max(1)
     heights, widths = (rows > FAINT).sum(1), (columns > FAINT).sum(1)
     box = float(np.median(np.maximum(heights, widths)))
-    centres, slants = _moments(images)
+    masses, slants = _moments(images)
+    middles = np.column_stack([_middles(columns > FAINT), _middles(rows > FAINT)])
+    by_mass = bool(middles.std(0).max() > masses.std(0).max() / 2)  # unless the boxes are clearly the steadier
     return Style(
         shape=data.shape,
         box=box,
         width=float(np.quantile(columns.sum(1), 0.9)) if np.mean(heights >= box) > 0.97 else None,
         upright=bool(slants.std() < 0.2),  # as people write them, digits vary by about 0.3
         pen=0 if _are_solid(images) else _pen(images),
-        centre=tuple(centres.mean(0).tolist()),
+        by_mass=by_mass,
+        centre=tuple((masses if by_mass else middles).mean(0).tolist()),
     )
 
 
@@ -54,6 +58,11 @@ def _moments(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shares = images / images.sum((1, 2), keepdims=True)
     mean_x, mean_y, yy, xy = (np.tensordot(shares, values) for values in (x, y, y * y, x * y))
     return np.column_stack([mean_x, mean_y]), (xy - mean_x * mean_y) / (yy - mean_y**2).clip(0.1)
+
+
+def _middles(inked: np.ndarray) -> np.ndarray:
+    """Halfway between the first and the last inked place in each row."""
+    return (inked.argmax(1) + inked.shape[1] - inked[:, ::-1].argmax(1)) / 2
 
 
 def _are_solid(images: np.ndarray) -> bool:

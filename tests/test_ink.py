@@ -114,7 +114,9 @@ def test_the_canvas_gives_the_places_of_the_pointer():
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 64), (64, 2), (5, 3), (16, 40), (64, 64)], ids=str)
 def test_a_data_set_may_have_any_shape(shape):
-    data = dataset([Image.fromarray(image).resize(shape[::-1], Image.Resampling.BOX) for image in DIGITS.images("test")])
+    data = dataset(
+        [Image.fromarray(image).resize(shape[::-1], Image.Resampling.BOX) for image in DIGITS.images("test")]
+    )
     for drawing in (SEVEN, Image.fromarray(MNIST.pixels("test")[0])):
         prepared = ink.prepare(drawing, data)
         assert {stage.shape for stage in prepared.stages.values()} == {shape}

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageDraw, ImageOps
+from typer.testing import CliRunner
 
 import digitviz
 from digitviz import ink
+from digitviz.cli import app
 from digitviz.datasets import built_in
 from digitviz.errors import UserError
 
@@ -44,18 +46,26 @@ def saved(picture, kind="PNG", **options):
     return file.getvalue()
 
 
-def photo(strokes, size=(4032, 3024), kind="JPEG", **options):
+def photo(strokes, size=(4032, 3024), kind="JPEG", shadow=250, **options):
     """Blue ballpoint on grainy grey paper, with a shadow right across it, stored on its side as a phone does."""
     width, height = size
     mask = cover(strokes, (height, width), max(height // 250, 2), height / 2, (height / 4, width / 3))
     y, x = np.indices((400, 300))
-    light = 215 - y / 12 - 100 / (1 + np.exp((x + y / 2 - 250) / 4)) + np.random.default_rng(0).normal(0, 4, x.shape)
+    light = 215 - y / 12 - 100 / (1 + np.exp((x + y / 2 - shadow) / 4)) + np.random.default_rng(0).normal(0, 4, x.shape)
     shade = Image.fromarray(255 - light.astype(np.uint8)).resize(mask.size, Image.Resampling.BILINEAR)
     page = painted(mask, (70, 80, 160), (225, 222, 215))
     page.paste("black", mask=shade)
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     return saved(page.transpose(Image.Transpose.ROTATE_90), kind, exif=exif.tobytes(), **options)
+
+
+def ruled(strokes):
+    page = painted(cover([]), paper=(225, 222, 215))
+    for y in range(20, 300, 45):
+        ImageDraw.Draw(page).line((0, y, 300, y + 4), (150, 180, 220))
+    page.paste((50, 50, 130), mask=cover(strokes, pen=4))
+    return page
 
 
 def image_of(file, data=MNIST):
@@ -76,6 +86,13 @@ FILES = {
     "white on transparency": lambda s: saved(painted(cover(s), "white", (255, 255, 255, 0), "RGBA")),
     "grey with transparency": lambda s: saved(painted(cover(s), (0, 255), (0, 0), "LA")),
     "palette with transparency": lambda s: saved(cover(s).convert("P"), "GIF", transparency=0),
+    "shaded on transparency": lambda s: saved(
+        Image.merge("LA", [Image.linear_gradient("L").resize((300, 300)), cover(s)])
+    ),
+    "in a frame": lambda s: saved(ImageOps.expand(painted(cover(s)), 3, "black")),
+    "ruled paper": lambda s: saved(ruled(s), "JPEG"),
+    "paper on a desk": lambda s: saved(ImageOps.expand(painted(cover(s, pen=4), "navy", "silver"), 70, (90, 60, 40))),
+    "photo mostly in shadow": lambda s: photo(s, (640, 480), shadow=380),
     "hairline": lambda s: saved(painted(cover(s, (2000, 2000), 1, 2000))),
     "marker": lambda s: saved(painted(cover(s, pen=36))),
     "small in a corner": lambda s: saved(painted(cover(s, (1200, 900), 3, 60, (1140, 840)))),
@@ -109,6 +126,15 @@ def test_a_twelve_megapixel_photo_is_turned_upright_and_kept_small():
         assert likeness(ink.prepare(picture, data).image, ink.prepare(TWO, data).image) > 0.9
 
 
+def test_a_run_and_the_command_line_read_a_photo_as_the_page_does(tmp_path):
+    path = tmp_path / "two.jpg"
+    path.write_bytes(photo(TWO, (640, 480)))
+    run = digitviz.load("mnist-mlp")
+    chances = run.predict(image_of(path.read_bytes())[None])[0]
+    assert run.read(Image.open(path)) == pytest.approx(chances, abs=1e-4)
+    assert f"2 ({chances[2]:.1%})" in CliRunner().invoke(app, ["read", "mnist-mlp", str(path)]).output
+
+
 def test_a_picture_that_the_caller_opened_is_turned_upright_too():
     picture = Image.open(io.BytesIO(photo(TWO, (640, 480))))
     assert likeness(ink.prepare(picture, MNIST).image, ink.prepare(TWO, MNIST).image) > 0.9
@@ -135,8 +161,10 @@ def test_a_blank_page_has_no_ink(colour, size):
     assert image_of(saved(Image.new("RGBA", size, colour))) is None
 
 
-def test_a_shadow_is_not_ink():
-    assert image_of(photo([], (1200, 900))) is None
+@pytest.mark.parametrize("size", [(1200, 900), (4032, 3024)], ids=str)
+@pytest.mark.parametrize("strokes", [[], [[(0.5, 0.5), (0.504, 0.5)]]], ids=["blank", "dot"])
+def test_a_shadow_and_grain_are_not_ink(strokes, size):
+    assert image_of(photo(strokes, size)) is None
 
 
 @pytest.mark.parametrize(

@@ -10,16 +10,19 @@ FAINTEST = 0.08  # the least contrast that can be ink
 DEEPEST_SHADOW = 0.7  # the most contrast that can be a shadow
 SMALLEST = 8  # pixels; a shorter mark is a speck
 MOST_MARKS = 100  # pieces of one digit
+SLENDER = 3  # ink is at least this many times as long as it is wide
 WINDOWS = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)  # as shares of the picture's longer side
 
 
 def find_ink(grey: np.ndarray, even: bool) -> np.ndarray | None:
     """The digit's ink from 0 to 1, and 0 elsewhere. `even` says that the paper is known to be one tone."""
-    if even or _is_black_and_white(grey):
+    if even or (_is_black_and_white(grey) and not _is_framed(grey)):
         return _digit(_against_border(grey))
-    darkest, usual, lightest = grey.min(), np.median(grey), grey.max()
+    top, left = np.array(grey.shape) // 6
+    usual = np.median(grey[top : -top or None, left : -left or None])  # the edges may show a desk
+    darkest, lightest = grey.min(), grey.max()
     guesses = (1 - grey, grey) if lightest - usual > 2 * (usual - darkest) else (grey, 1 - grey)
-    return next((ink for page in guesses for ink in _dark_ink(page)), None)
+    return next((ink for page in guesses for ink in _dark_ink(page) if _is_writing(ink > 0)), None)
 
 
 def find_shape(grey: np.ndarray) -> np.ndarray | None:
@@ -31,6 +34,19 @@ def find_shape(grey: np.ndarray) -> np.ndarray | None:
 
 def _is_speck(marks: np.ndarray) -> bool:
     return not marks.any() or max(np.ptp(np.nonzero(marks), axis=1)) < SMALLEST
+
+
+def _is_writing(marks: np.ndarray) -> bool:
+    """Whether marks are strokes: neither a patch of paper between them, nor scattered grain."""
+    marks = np.pad(marks[ndimage.find_objects(marks.astype(np.uint8))[0]], 1)
+    width = 2 * ndimage.distance_transform_edt(marks).max() - 1
+    pieces = ndimage.find_objects(ndimage.label(marks, np.ones((3, 3)))[0])
+    longest = max(max(marks[piece].shape) for piece in pieces)
+    return bool(marks.sum() >= SLENDER * width**2 and longest > max(marks.shape) / 8)
+
+
+def _is_framed(grey: np.ndarray) -> bool:
+    return bool((np.abs(np.concatenate(_border(grey)) - np.median(grey)) > 0.5).all())
 
 
 def _border(image: np.ndarray) -> list[np.ndarray]:

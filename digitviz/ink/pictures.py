@@ -36,7 +36,7 @@ def sketch_of(picture: Image.Image, solid: bool) -> Sketch | None:
 
 
 def _grey(picture: Image.Image) -> Image.Image:
-    """The picture in grey. On transparency, whatever is drawn in one tone is the ink."""
+    """The picture in grey. On transparency, what is drawn is the ink, unless it is a card with writing on it."""
     grey = picture.convert("L")
     if picture.mode != "RGBA":
         return grey
@@ -44,8 +44,9 @@ def _grey(picture: Image.Image) -> Image.Image:
     opacity = np.asarray(alpha)
     if opacity.min() == opacity.max() > 0:
         return grey
-    tones = np.asarray(grey)[opacity >= opacity.max() / 2]
-    if np.ptp(tones) < 64:
+    opaque = opacity >= opacity.max() / 2
+    tones = np.asarray(grey)[opaque]
+    if np.ptp(tones) < 64 or len(tones) < opaque.any(0).sum() * opaque.any(1).sum() / 2:
         return alpha
     return Image.composite(grey, Image.new("L", grey.size, int(np.median(tones))), alpha)
 

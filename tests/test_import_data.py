@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from digitviz.errors import UserError
-from digitviz.importing.data import BROWSER_BYTES, Options, from_path, from_uploads, options_from
+from digitviz.importing.data import BROWSER_BYTES, BROWSER_LIMITS, Options, from_path, from_uploads, options_from
 from digitviz.store import data as store
 
 LABELS = np.arange(30) % 3
@@ -26,6 +26,11 @@ NAMES = np.array(["ant", "bee", "cat"])
 
 def npz(**arrays):
     np.savez_compressed(file := io.BytesIO(), **arrays)
+    return file.getvalue()
+
+
+def npy_header(shape):
+    np.lib.format.write_array_header_1_0(file := io.BytesIO(), {"descr": "u1", "fortran_order": False, "shape": shape})
     return file.getvalue()
 
 
@@ -142,6 +147,14 @@ def test_a_few_drawings_from_a_classroom(labels):
     data = read_arrays(images=images, labels=labels, classes=list("0123456789"))
     assert (contents(data), data.classes) == (pairs(images, labels), tuple("0123456789"))
     assert all(len(data.labels[split]) for split in ("train", "test"))
+    assert "'6' (0)" in data.about
+    store.save(data)
+    assert contents(store.load("mine")) == contents(data)
+
+
+def test_a_class_may_have_no_test_image():
+    data = read_arrays(x_test=IMAGES[:2], y_test=LABELS[:2])
+    assert (len(data.classes), data.labels["test"].tolist()) == (3, [0, 1])
 
 
 def test_names_stay_plain_text_through_the_store():
@@ -252,6 +265,7 @@ def test_bad_arrays_are_refused_by_cause(cause):
 REFUSED_FILES = {
     "Found no data": {"a.pkl": b"\x80\x04."},
     "It holds 'foo'": {"a.npz": npz(foo=IMAGES)},
+    "'images.npy' claims a shape": {"a.npz": zipped({"images.npy": npy_header((2**20, 2**20))})},
     "labels are missing": {"images.idx": idx(IMAGES)},
     "claims a shape": {"images.idx": struct.pack(">HBB3I", 0, 8, 3, 2**31, 2**31, 28)},
     "not a gzip": {"images.idx.gz": gzip.compress(idx(IMAGES))[:-20]},
@@ -292,6 +306,12 @@ def test_the_browser_refuses_too_much_in_little_memory(limit):
         assert tracemalloc.get_traced_memory()[1] < 90 * 2**20
     finally:
         tracemalloc.stop()
+
+
+def test_the_browser_stops_decoding_when_its_time_is_up(monkeypatch):
+    monkeypatch.setitem(BROWSER_LIMITS, "seconds", -1)
+    with pytest.raises(UserError, match=r"seconds\. This command has no limit"):
+        read(folders())
 
 
 @given(st.integers(0, 2**32), st.tuples(st.integers(3, 9), st.integers(3, 9)), st.sampled_from([1, 16, 255]))

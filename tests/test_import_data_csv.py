@@ -4,6 +4,8 @@ import gzip
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from digitviz.errors import UserError
 from digitviz.importing.data import Options, from_uploads
@@ -75,6 +77,10 @@ HABITS = {
     "trailing separator": text(HEADED, end=",\n"),
     "title": "My shapes; drawn in class, 2024\n" + text(HEADED),
     "title and no header": "Shapes" + "," * 16 + "\n" + text(FIRST),
+    "an accent written two ways": text(
+        [["a", "b", "\u00e9", "a", "b", "e\u0301"][n % 6], *PIXELS[n]] for n in range(12)
+    ),
+    "numbers and letters as labels": text(["89A"[row[0]], *row[1:]] for row in FIRST),
     "labels from 1": text([row[0] + 1, *row[1:]] for row in FIRST),
     "words as labels": text([*row[1:], ["ant", '"bee, small"', "cat"][row[0]]] for row in FIRST),
 }
@@ -97,10 +103,33 @@ def test_scales(divisor, peak, dtype):
     assert (data.peak, data.pixels("train").dtype, contents(data)) == (peak, dtype, sorted(FIRST))
 
 
+@pytest.mark.parametrize("peak", [1, 16])
+def test_whole_numbers_to_a_low_peak(peak):
+    rows = [[row[0], *(round(value * peak / 255) for value in row[1:])] for row in FIRST]
+    data = read(text(rows))
+    assert (data.peak, data.images("train").max()) == (peak, 1)
+
+
+@given(
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    st.sampled_from(["", "\ufeff"]),
+    st.sampled_from(["", "Shapes, 2024\n"]),
+    st.sampled_from([FIRST, FRACTIONS]),
+)
+def test_habits_together(last, header, separator, end, mark, title, rows):
+    rows = [["kind", *NAMES], *rows] if header else rows
+    rows = [[*row[1:], row[0]] for row in rows] if last else rows
+    assert contents(read(mark + title + text(rows, separator, end))) == sorted(FIRST)
+
+
 def test_says_how_it_was_understood():
     about = read("Shapes\n" + text([["id", *HEADED[0]], *numbered(FIRST)], ";")).about
     assert "12 rows separated by semicolons, with a header, below 1 title line; the label is column 'label'" in about
     assert "The first column only tells the rows apart" in about
+    assert "'0' (4), '1' (4), '2' (4)" in about
 
 
 @pytest.mark.parametrize(("label", "classes"), [("first", "012"), ("last", "01"), ("Q", "01")])
@@ -147,8 +176,10 @@ REFUSED = {
     "Row 4 has '-1'": changed(3, 6, -1),
     "Row 4 has a quotation mark": changed(3, 6, '"1'),
     "Row 3 has no label": changed(2, 0, "NA"),
-    "Row 14 has 'pixel0'": text(HEADED) * 2,
+    "Row 3 has the label '#DIV/0!'": changed(2, 0, "#DIV/0!"),
+    "Row 14 has the label 'label'": text(HEADED) * 2,
     "Row 1 has 'x'": text([[0, 0, "x", *PIXELS[0][2:]], *FIRST]),
+    "Row 1 has 1 values": "Shapes\n" * 21 + text(FIRST * 3),
     "no label column": text(PIXELS),
     "Cannot tell": text([7, *row[:-1], n // 10] for n, row in enumerate(PIXELS)),
     "do not make a square": text([*row[1:], *np.eye(3, dtype=int)[row[0]]] for row in FIRST),

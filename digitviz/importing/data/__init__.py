@@ -14,7 +14,7 @@ from digitviz.importing.data.parts import Files, Reading
 __all__ = ["BROWSER_BYTES", "BROWSER_LIMITS", "Options", "from_path", "from_uploads", "options_from"]
 
 BROWSER_BYTES = 12 * 2**20
-BROWSER_LIMITS = {"pixels": 2**24, "unpacked bytes": 2**26, "images or rows": 100_000, "files": 20_000}
+BROWSER_LIMITS = {"pixels": 2**24, "unpacked bytes": 2**26, "images or rows": 100_000, "files": 20_000, "seconds": 15}
 
 
 def from_path(path: Path, name: str, options: Options) -> Dataset:

@@ -32,7 +32,7 @@ def assemble(name: str, found: list[Part], reading: Reading) -> Dataset:
     reading.note(f"That leaves {len(labels['train']):,} to train on.")
 
     labels = {split: labels[split] for split in SPLITS if split in labels}
-    pixels = {split: np.require(pixels[split], requirements="CW") for split in labels}
+    pixels = {split: np.require(pixels[split], requirements=["C", "W"]) for split in labels}
     digest = hashlib.sha256(json.dumps([classes, peak, {split: pixels[split].shape for split in labels}]).encode())
     for split in labels:
         digest.update(pixels[split].data)

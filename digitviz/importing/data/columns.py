@@ -115,10 +115,13 @@ def _kind(cells: list[str]) -> str:
 
 
 def _check_labels(cells: list[str], lines: list[int]) -> None:
-    numbered = all(number(cell) is not None for cell in set(cells) - _MISSING - {""})
+    """Numbers and words may be mixed, as in 0 to 9 and A to F, but a word in just one row is a slip."""
+    words = [cell for cell in cells if cell and cell not in _MISSING and number(cell) is None]
     for line, cell in zip(lines, cells, strict=True):
-        if not cell or (numbered and cell in _MISSING):
+        if not cell or (not words and cell in _MISSING):
             raise UserError(f"Row {line} has no label. Give it one, or delete the row.")
+        if words == [cell]:
+            raise UserError(f"Row {line} has the label {quoted(cell)}, where all the others are numbers.")
 
 
 def _in_order(columns: list[int], names: list[str]) -> list[int]:

@@ -1,5 +1,7 @@
 """Labels as people write them, to classes that count from 0 and have names."""
 
+import unicodedata
+
 import numpy as np
 
 from digitviz.errors import UserError
@@ -27,17 +29,17 @@ def classify(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.nda
 
     names = tuple(map(_name, reading.options.classes or reading.classes))
     places = _places(found, names, reading) if names else range(len(found))
-    names = names or tuple(_name(str(value)) for value in found)
+    names = names or tuple(map(str, found))
     if not 2 <= len(names) <= MOST_CLASSES:
         raise UserError(f"A data set needs 2 to {MOST_CLASSES} classes, and this has {len(names)}.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"Two classes are called {quoted(twice[0])}.")
-    if absent := [name for place, name in enumerate(names) if place not in places]:
-        reading.note(f"There are no images of {', '.join(map(quoted, absent))}.")
     place_of = dict(zip(found, places, strict=True))
-    return {
-        split: np.array([place_of[values[x]] for x in labels], np.int64) for split, labels in written.items()
-    }, names
+    numbers = {split: np.array([place_of[values[x]] for x in labels], np.int64) for split, labels in written.items()}
+    sizes = np.bincount(np.concatenate(list(numbers.values())), minlength=len(names))
+    listed = ", ".join(f"{quoted(name)} ({size:,})" for name, size in zip(names, sizes, strict=True))
+    reading.note(f"The {len(names)} classes, with their numbers of images, are {listed}.")
+    return numbers, names
 
 
 def _one_each(labels: np.ndarray, images: int, reading: Reading) -> list[str]:
@@ -54,10 +56,10 @@ def _one_each(labels: np.ndarray, images: int, reading: Reading) -> list[str]:
 
 
 def _values(labels: set[str]) -> dict:
-    """Whole numbers if they are all numbers, so that 3.0 is 3 and 10 comes after 9; otherwise the text as it is."""
+    """Whole numbers if they are all numbers, so that 3.0 is 3 and 10 comes after 9; otherwise names."""
     numbers = {label: value for label in sorted(labels) if (value := number(label)) is not None}
     if len(numbers) < len(labels):
-        return {label: label for label in labels}
+        return {label: _name(label) for label in sorted(labels)}
     if broken := [label for label, value in numbers.items() if not value.is_integer() or abs(value) > 2**53]:
         raise UserError(f"{quoted(broken[0])} cannot be a label. Labels are whole numbers or names.")
     return {label: int(value) for label, value in numbers.items()}
@@ -66,9 +68,9 @@ def _values(labels: set[str]) -> dict:
 def _places(found: list, names: tuple[str, ...], reading: Reading) -> list[int]:
     """Where each label stands among the names that were given."""
     if isinstance(found[0], str):
-        if stray := [label for label in found if _name(label) not in names]:
+        if stray := [label for label in found if label not in names]:
             raise UserError(f"The label {quoted(stray[0])} is not among the class names.")
-        return [names.index(_name(label)) for label in found]
+        return [names.index(label) for label in found]
     # With no 0 and a class absent, labels may count from 0 or from 1. Only a file's own names settle that.
     if (found[0] == 0 or (found[0] > 0 and len(reading.classes) == len(names))) and found[-1] < len(names):
         return found
@@ -88,4 +90,4 @@ def _name(text: str) -> str:
     name = " ".join("".join(letter if letter.isprintable() else " " for letter in text[: 4 * LONGEST_NAME]).split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise UserError(f"{quoted(text)} cannot be a class's name: use 1 to {LONGEST_NAME} characters.")
-    return name
+    return unicodedata.normalize("NFC", name)  # macOS writes é as two characters

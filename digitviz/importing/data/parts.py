@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -37,6 +38,7 @@ class Reading:
     spent: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)  # sentences on how the files were understood
     classes: tuple[str, ...] = ()  # names that the files themselves give
+    start: float = field(default_factory=time.monotonic)
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:
@@ -50,6 +52,10 @@ class Reading:
         self.spent[what] += amount
         if self.left(what) < 0:
             raise TooLarge(f"The data set is over the limit of {self.limits[what]:,} {what}.")
+
+    def check_time(self) -> None:
+        """A small picture can be slow to decode, and nothing in its header says so."""
+        self.spend("seconds", int(time.monotonic() - self.start) - self.spent["seconds"])
 
     def count_members(self, zipped: bytes) -> None:
         """Merely listing a zip takes time and memory, so count the marks that begin its entries first."""

@@ -16,7 +16,7 @@ from digitviz.ink.files import FORMATS, open_picture
 
 def read_pictures(files: Files, reading: Reading) -> list[Part]:
     places = _places(list(files), reading)
-    sizes = Counter(_size(files[name]()) for name in places)
+    sizes = Counter(_size(files[name](), reading) for name in places)
     height, width = reading.options.shape or _shrunk(*sizes.most_common(1)[0][0])
     reading.spend("pixels", sum(max(h * w, height * width) * count for (h, w), count in sizes.items()))
     reading.note(f"Read {len(places):,} pictures in grey, each labelled by the name of its folder.")
@@ -25,6 +25,7 @@ def read_pictures(files: Files, reading: Reading) -> list[Part]:
 
     images, labels = defaultdict(list), defaultdict(list)
     for name, (split, label) in places.items():
+        reading.check_time()
         with blaming(name):
             grey = _grey(open_picture(io.BytesIO(files[name]())))
         images[split].append(np.asarray(grey.resize((width, height), Image.Resampling.BOX)))
@@ -55,8 +56,9 @@ def _places(names: list[str], reading: Reading) -> dict[str, tuple[str, str]]:
     return places
 
 
-def _size(content: bytes) -> tuple[int, int]:
+def _size(content: bytes, reading: Reading) -> tuple[int, int]:
     """Height and width, from the header alone. What is wrong with a damaged picture is said when it is decoded."""
+    reading.check_time()
     with suppress(Exception), Image.open(io.BytesIO(content), formats=FORMATS) as picture:
         return picture.height, picture.width
     return MOST_SIDE, MOST_SIDE

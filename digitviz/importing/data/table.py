@@ -13,6 +13,7 @@ from digitviz.importing.data.parts import Reading, quoted
 
 _SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars", ",": "commas", " ": "spaces"}  # "0,5; 1" has three
 _LONGEST_ROW = 32 * MOST_SIDE**2  # bytes
+_LONGEST_TITLE = 20  # lines
 _BLOCK = 1000  # rows
 
 
@@ -89,7 +90,8 @@ def read_table(content: bytes, reading: Reading) -> Table:
 def _table(lines: dict[int, str], widths: dict[int, int], separator: str) -> Table:
     width = mode([count for count in widths.values() if count > 3] or [4])
     kept = list(lines)
-    title = next((place for place, line in enumerate(kept) if not _is_title(_cells(lines[line], separator), width)), 0)
+    top = [_is_title(_cells(lines[line], separator), width) for line in kept[: _LONGEST_TITLE + 1]]
+    title = 0 if all(top) else top.index(False)
     kept = kept[title:]
     for line in kept:
         if widths[line] != width:

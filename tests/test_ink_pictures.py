@@ -96,6 +96,7 @@ FILES = {
     "hairline": lambda s: saved(painted(cover(s, (2000, 2000), 1, 2000))),
     "marker": lambda s: saved(painted(cover(s, pen=36))),
     "small in a corner": lambda s: saved(painted(cover(s, (1200, 900), 3, 60, (1140, 840)))),
+    "marker on grey": lambda s: saved(painted(cover(s, pen=36), "navy", "silver"), "JPEG"),
     "cropped to the ink": lambda s: saved(painted(cover(s).crop(cover(s).getbbox()))),
     "thumbnail": lambda s: saved(cover(s, pen=24).resize((28, 28))),
     "one bit": lambda s: saved(ImageOps.invert(cover(s)).convert("1")),
@@ -161,10 +162,10 @@ def test_a_blank_page_has_no_ink(colour, size):
     assert image_of(saved(Image.new("RGBA", size, colour))) is None
 
 
-@pytest.mark.parametrize("size", [(1200, 900), (4032, 3024)], ids=str)
+@pytest.mark.parametrize(("size", "shadow"), [((4032, 3024), 250), ((1600, 1200), 200), ((1600, 1200), 450)])
 @pytest.mark.parametrize("strokes", [[], [[(0.5, 0.5), (0.504, 0.5)]]], ids=["blank", "dot"])
-def test_a_shadow_and_grain_are_not_ink(strokes, size):
-    assert image_of(photo(strokes, size)) is None
+def test_a_shadow_and_grain_are_not_ink(strokes, size, shadow):
+    assert image_of(photo(strokes, size, shadow=shadow)) is None
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def shrink(picture: Image.Image) -> Image.Image:
         factor = math.ceil(max(picture.size) / SIDE)
         small = Image.new(mode, (math.ceil(picture.width / factor), math.ceil(picture.height / factor)))
         deep = picture.mode.startswith(("I", "F"))  # Pillow would clip these at 255, and not scale them
-        peak = max(np.nanmax(strip) for strip in _strips(picture, STRIP)) if deep else 255
+        peak = max(np.nanmax(np.asarray(strip)) for strip in _strips(picture, STRIP)) if deep else 255
         for place, strip in enumerate(_strips(picture, STRIP * factor)):
             plain = Image.fromarray(np.asarray(strip, np.float32) * (255 / float(peak or 1))) if deep else strip
             small.paste(_coloured(plain, mode).reduce(factor), (0, place * STRIP))

@@ -38,11 +38,12 @@ def _is_speck(marks: np.ndarray) -> bool:
 
 def _is_writing(marks: np.ndarray) -> bool:
     """Whether marks are strokes: neither a patch of paper between them, nor scattered grain."""
+    speck = max(SMALLEST, max(marks.shape) / 50)
     marks = np.pad(marks[ndimage.find_objects(marks.astype(np.uint8))[0]], 1)
     width = 2 * ndimage.distance_transform_edt(marks).max() - 1
     pieces = ndimage.find_objects(ndimage.label(marks, np.ones((3, 3)))[0])
     longest = max(max(marks[piece].shape) for piece in pieces)
-    return bool(marks.sum() >= SLENDER * width**2 and longest > max(marks.shape) / 8)
+    return bool(marks.sum() >= SLENDER * width**2 and longest > max(speck, max(marks.shape) / 4))
 
 
 def _is_framed(grey: np.ndarray) -> bool:
@@ -73,7 +74,7 @@ def _dark_ink(page: np.ndarray) -> Iterator[np.ndarray]:
     found = (_digit(_contrast(page, round(share * max(page.shape)))) for share in WINDOWS)
     for narrow, wide in pairwise(found):
         if narrow is not None and (wide is None or narrow.sum() > 0.8 * wide.sum()):
-            yield narrow
+            yield narrow if wide is None else wide  # where strokes meet, ink is wider than the pen
 
 
 def _contrast(page: np.ndarray, window: int) -> np.ndarray:

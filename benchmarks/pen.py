@@ -58,16 +58,33 @@ def share_read(run: Run, images: np.ndarray, digits: list[Digit]) -> float:
     return float(np.mean(answers == [digit.label for digit in digits]))
 
 
+def share_far(data: Dataset, images: np.ndarray) -> float:
+    return float(np.mean([nearest(data, image).far for image in images]))
+
+
 def report(run: Run, digits: list[Digit], everything: bool) -> dict[str, float]:
     strokes: list[ink.Drawing] = [digit.strokes for digit in digits]
     prepared = images_of(strokes, run.data)
     inputs = {"prepared": prepared, "plain resize": images_of(strokes, run.data, frozenset(ink.STEPS))}
     if not everything:
         return {name: share_read(run, images, digits) for name, images in inputs.items()}
-    inputs |= {f"no {step}": images_of(strokes, run.data, frozenset({step})) for step in ink.STEPS}
+    inputs |= {f"no {step}": images_of(strokes, run.data, frozenset({step})) for step in ink.steps_for(run.data)}
     inputs["pictures"] = np.concatenate([images_of([picture_of(digit)], run.data) for digit in digits])
     shares = {name: share_read(run, images, digits) for name, images in inputs.items()}
-    return shares | {"called far": float(np.mean([nearest(run.data, image).far for image in prepared]))}
+    return shares | {"called far": share_far(run.data, prepared)}
+
+
+def far_rates(data: Dataset) -> dict[str, float]:
+    """How often the data set's own test images, and scribbles through random points, are called far."""
+    sets = {"test images": data.images("test")[:1000]}
+    for points in (5, 10, 25):
+        scribbles = np.random.default_rng(0).random((200, 1, points, 2)) * TABLET
+        sets[f"{points}-point scribbles"] = images_of(list(scribbles), data)
+    return {name: share_far(data, images) for name, images in sets.items()}
+
+
+def show(name: str, shares: dict[str, float]) -> None:
+    print(f"  {name:12}", ", ".join(f"{what} {share:.1%}" for what, share in shares.items()), flush=True)
 
 
 def main() -> None:
@@ -77,12 +94,17 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="also skip each step, read pictures and count far drawings")
     options = parser.parse_args()
     digits = read_digits(options.file)
+    if not digits:
+        parser.error(f"{options.file} holds no digits in UNIPEN form")
     for group, remainder in (("Odd-numbered writers (used for tuning)", 1), ("Even-numbered writers (held out)", 0)):
         these = [digit for digit in digits if digit.writer % 2 == remainder]
         print(f"{group}: {len(these):,} digits by {len({digit.writer for digit in these})} writers")
         for name in options.networks if these else ():
-            shares = report(digitviz.load(name), these, options.all)
-            print(f"  {name:12}", ", ".join(f"{what} {share:.1%}" for what, share in shares.items()), flush=True)
+            show(name, report(digitviz.load(name), these, options.all))
+    if options.all:
+        print("Called far")
+        for name in options.networks:
+            show(name, far_rates(digitviz.load(name).data))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from digitviz import ink
-from digitviz.analysis.neighbours import nearest
+from digitviz.analysis.neighbours import MARGIN, nearest
 from digitviz.datasets import Dataset, built_in
 
 SEVEN = [[(22, 12), (74, 10), (44, 90)]]
@@ -36,7 +36,7 @@ def test_scribbles_are_far_and_digits_are_not(name):
 def test_the_threshold_is_the_gap_between_classes():
     data = dataset([[[0.1, 1]], [[0.1, 1]], [[0.3, 1]], [[0.3, 1]]], [0, 0, 1, 1])
     near, distant = nearest(data, np.array([[0.1, 0.9]])), nearest(data, np.array([[0.1, 0.7]]))
-    assert near.threshold == pytest.approx(0.2)
+    assert near.threshold == pytest.approx(0.2 * MARGIN)
     assert near.indices.tolist() == [0, 1, 2, 3]
     assert (near.far, distant.far) == (False, True)
 

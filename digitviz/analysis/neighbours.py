@@ -10,14 +10,14 @@ from digitviz.memo import measured
 DIRECTIONS = 48  # numbers kept for each training image
 BATCH = 256  # images at a time
 PROBES = 150  # training images that set the threshold
-INK_MARGIN = 1.05  # over the inkiest training image
+MARGIN = 1.05  # on both limits, since a new writer is a little unlike those in the data
 
 
 @dataclass(frozen=True)
 class Neighbours:
     indices: np.ndarray  # into data.pixels("train"), nearest first
     distances: np.ndarray  # Euclidean, between images from 0 to 1
-    threshold: float  # how far a typical training image is from the nearest one of another class
+    threshold: float  # just over a typical training image's distance to the nearest one of another class
     blot: bool  # more ink than any training image: on a small grid a scribble fills in, and is then near a fat 8
 
     @property
@@ -40,7 +40,7 @@ class _Index:
 def nearest(data: Dataset, image: np.ndarray, count: int = 6) -> Neighbours:
     """The exact nearest training images to one image of the data set's shape, from 0 to 1."""
     row = np.asarray(image, np.float32).ravel()
-    blot = bool(row.sum() > INK_MARGIN * _index(data).most_ink)
+    blot = bool(row.sum() > MARGIN * _index(data).most_ink)
     return Neighbours(*_search(data, row, count), _threshold(data), blot)
 
 
@@ -102,4 +102,4 @@ def _threshold(data: Dataset) -> float:
         return np.inf
     probes = np.random.default_rng(0).permutation(len(labels))[:PROBES]
     gaps = [_search(data, row, 1, label)[1] for row, label in zip(_rows(data, probes), labels[probes], strict=True)]
-    return float(np.median(gaps))
+    return MARGIN * float(np.median(gaps))

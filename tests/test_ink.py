@@ -76,6 +76,10 @@ def test_the_speed_of_the_pen_does_not_matter():
     assert ink.prepare([dawdling], MNIST).image == pytest.approx(ink.prepare(SEVEN, MNIST).image, abs=0.05)
 
 
+def test_a_stroke_may_leave_the_canvas_far_behind():
+    assert ink.prepare([[(0, 0), (0, 4000)]], MNIST, canvas=300).stages["centre"].any()
+
+
 def test_a_one_and_a_dash_stay_thin():
     assert extent(ink.prepare(DRAWN[1], MNIST).image)[1] <= 4
     assert extent(ink.prepare(DRAWN[1], DIGITS).image) == (8, 2)

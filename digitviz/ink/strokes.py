@@ -96,5 +96,5 @@ def _draw(strokes: list[np.ndarray], pen: float) -> Image.Image:
     for stroke in strokes:
         draw.line(stroke.ravel().tolist(), 255, round(pen))
         for point in stroke.tolist():
-            draw.circle(point, pen / 2 - 0.5, 255)
+            draw.circle(point, max(pen / 2 - 0.5, 0), 255)
     return image

@@ -22,7 +22,9 @@ from digitviz.store import folders
 if TYPE_CHECKING:
     from digitviz.run import Run
 
-app = typer.Typer(help="Open up trained digit networks.", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+app = typer.Typer(
+    help="Open up trained digit networks.", no_args_is_help=True, add_completion=False, rich_markup_mode=None
+)
 
 Network = Annotated[str, Argument(help="A network, as `digitviz list` names it.")]
 NewName = Annotated[str, Option(help="The name to store it under.")]
@@ -156,8 +158,7 @@ def add_data(
     seed: Annotated[int, Option(help="Decides the split.", min=0)] = 0,
 ) -> None:
     """Store a data set of small grey images."""
-    from digitviz.importing.data import from_path
-    from digitviz.importing.options import options_from
+    from digitviz.importing.data import from_path, options_from
     from digitviz.store import data
 
     folders.check_free(name)
@@ -171,6 +172,8 @@ def export(network: Network, file: Path, force: Annotated[bool, Option(help="Rep
     """Write a network as a safetensors file, which add-network reads back exactly."""
     from digitviz.importing import networks
 
+    if file.suffix != ".safetensors":
+        raise UserError(f"The file will be in the safetensors format, so call it {file.stem}.safetensors.")
     packed = networks.export(digitviz.load(network))
     with file.open("wb" if force else "xb") as target:
         target.write(packed)

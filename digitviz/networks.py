@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -136,7 +137,21 @@ class Network(nn.Module):
     def first(self) -> Layer:
         return next(iter(self.layers.values()))
 
+    @cached_property
+    def field(self) -> Shape:
+        """The pixels that one unit of the first layer sees: a filter's patch, or the image after any pooling."""
+        if self.first.kind == "conv":
+            x = self.weight(self.first.name)
+        else:
+            x = self.through(torch.zeros(self.shape), 0, [step.kind for step in self.steps].index("flatten"))
+        return x.shape[2], x.shape[3]
+
     @property
+    def sees_every_pixel(self) -> bool:
+        """Whether the first layer has one weight for each pixel, and so no idea of which are neighbours."""
+        return self.first.kind == "dense" and self.field == self.shape
+
+    @cached_property
     def size(self) -> int:
         return sum(weights.numel() for weights in self.parameters())
 
@@ -168,9 +183,11 @@ def _find_layers(steps: list[Step]) -> Iterator[Layer]:
     counts = {"conv": 0, "hidden": 0}
     for start in starts:
         stop, activation = start + 1, NO_ACTIVATION
-        while stop < len(steps) and steps[stop].kind in ACTIVATIONS | POOLS:
-            activation = ACTIVATIONS.get(steps[stop].kind, activation)
-            stop += 1
+        for following in steps[stop:]:
+            normalises_sums = following.kind == "batch-norm" and activation is NO_ACTIVATION
+            if following.kind not in ACTIVATIONS | POOLS and not normalises_sums:
+                break
+            stop, activation = stop + 1, ACTIVATIONS.get(following.kind, activation)
         step = steps[start]
         stem, units = ("conv", "out_channels") if step.kind == "conv" else ("hidden", "out_features")
         counts[stem] += 1

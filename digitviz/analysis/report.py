@@ -1,5 +1,6 @@
 """The one-page write-up of a run: question, data, method, result, limits."""
 
+import math
 import re
 
 from digitviz.analysis.mistakes import compare, confusion
@@ -24,11 +25,11 @@ def counted(count: int, noun: str) -> str:
 def describe_network(run: Run) -> str:
     """Such as "a 64-32-10 network (relu)"."""
     model = run.model
-    filters = [str(layer.units) for layer in model.hidden if layer.kind == "conv"]
+    filters = [str(layer.units) for layer in model.layers.values() if layer.kind == "conv"]
     sizes = "-".join(str(layer.units) for layer in model.layers.values() if layer.kind == "dense")
     if filters:
         return f"a convolutional network ({' then '.join(filters)} filters{f', then dense {sizes}' if sizes else ''})"
-    return f"a {model.shape[0] * model.shape[1]}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
+    return f"a {math.prod(model.field)}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
 
 
 def describe_arrangement(recipe: Recipe) -> str:

@@ -15,7 +15,8 @@ def figures(run: Run, linear: Run) -> dict[str, Any]:
     result, difference = score(run), compare(run, linear).difference
     return {
         "name": run.name,
-        "recipe": asdict(run.recipe),
+        "data": run.data.name,
+        "recipe": asdict(run.recipe) if run.history else None,
         "parameters": run.model.size,
         "kept_epoch": run.kept if run.history else None,
         "validation_correct": validation_correct(run),

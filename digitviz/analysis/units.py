@@ -22,15 +22,17 @@ ORDERS = {"index": "Index", "share": "Activity", "class": "Favourite class", "im
 def weight_images(run: Run, epoch: int) -> np.ndarray:
     """The first layer's weights as pictures, (units, height, width): whole images if dense, small filters if not."""
     first = run.model.first.name
-    return as_images(run.model.weight(first) if epoch == run.kept else run.snapshots[epoch][f"{first}.weight"], run.model)
+    return as_images(
+        run.model.weight(first) if epoch == run.kept else run.snapshots[epoch][f"{first}.weight"], run.model
+    )
 
 
 def as_images(weight: Tensor, model: Network) -> np.ndarray:
-    return (weight[:, 0] if model.first.kind == "conv" else weight.reshape(-1, *model.shape)).numpy()
+    return weight.reshape(-1, *model.field).numpy()
 
 
 def can_unshuffle(run: Run) -> bool:
-    return run.recipe.shuffle not in ("none", "each") and run.model.first.kind == "dense"
+    return run.recipe.shuffle not in ("none", "each") and run.model.sees_every_pixel
 
 
 def unshuffled(run: Run, images: np.ndarray) -> np.ndarray:
@@ -136,7 +138,9 @@ def absences(run: Run, name: str) -> np.ndarray:
 
 def absence(run: Run, name: str, unit: int) -> np.ndarray:
     """One row of `absences`, without waiting for the others."""
-    return absences(run, name)[unit] if is_noted(run, absences, name) else _absences(run, name, range(unit, unit + 1))[0]
+    return (
+        absences(run, name)[unit] if is_noted(run, absences, name) else _absences(run, name, range(unit, unit + 1))[0]
+    )
 
 
 @measured

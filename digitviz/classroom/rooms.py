@@ -23,6 +23,8 @@ MOST_DRAWINGS = 10_000  # in a room
 MOST_ROOMS = 500
 EMPTY_HOURS = 24  # after which a room with no drawing expires
 
+KEY_BYTES = 150  # so long that an address bar on a projector has no room for the end of it
+
 _FORMAT = 1
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ"  # none that looks like a digit
 _SCHEMA = f"""
@@ -91,7 +93,7 @@ def create(network: str, classes: tuple[str, ...]) -> Room:
             raise UserError(f"This server is at its limit of {MOST_ROOMS} rooms. Its owner can run: digitviz rooms")
         while (code := "".join(secrets.choice(_LETTERS) for _ in range(5))) in taken:
             pass
-        room = Room(code, secrets.token_urlsafe(18), network, classes, paused=False)
+        room = Room(code, secrets.token_urlsafe(KEY_BYTES), network, classes, paused=False)
         database.execute(
             "INSERT INTO rooms (code, key, network, classes, opened) VALUES (?, ?, ?, ?, ?)",
             [code, room.key, network, json.dumps(classes), time.time()],
@@ -166,7 +168,14 @@ def send(room: Room, visitor: str, turn: int, strokes: list[np.ndarray]) -> None
             raise UserError(f"The room is at its limit of {MOST_DRAWINGS:,} drawings.")
         database.execute(
             "INSERT OR IGNORE INTO drawings (room, visitor, turn, label, sent, strokes) VALUES (?, ?, ?, ?, ?, ?)",
-            [room.code, visitor, turn, prompt(room, visitor, turn), time.time(), json.dumps(points, separators=(",", ":"))],
+            [
+                room.code,
+                visitor,
+                turn,
+                prompt(room, visitor, turn),
+                time.time(),
+                json.dumps(points, separators=(",", ":")),
+            ],
         )
 
 
@@ -174,7 +183,8 @@ def drawings(room: Room) -> list[Drawing]:
     """Oldest first."""
     with _database() as database:
         rows = database.execute(
-            "SELECT id, visitor, label, strokes FROM drawings WHERE room = ? AND strokes NOT NULL ORDER BY id", [room.code]
+            "SELECT id, visitor, label, strokes FROM drawings WHERE room = ? AND strokes NOT NULL ORDER BY id",
+            [room.code],
         ).fetchall()
     return [Drawing(*row) for row in rows]
 

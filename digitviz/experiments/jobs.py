@@ -65,7 +65,9 @@ class Queue:
                 self._waiting[key].visitors[visitor] = time.monotonic()
                 return self._waiting[key]
             if len(self._waiting) >= MOST_WAITING:
-                raise UserError(f"The queue is at its limit of {MOST_WAITING} jobs. Try again soon, or use digitviz train.")
+                raise UserError(
+                    f"The queue is at its limit of {MOST_WAITING} jobs. Try again soon, or use digitviz train."
+                )
             job = self._waiting[key] = Job(key, {visitor: time.monotonic()})
             self._worker.submit(self._run, job, work)
             return job

@@ -50,7 +50,9 @@ def trainable(run: Run) -> Recipe:
 
 def shipped_like(recipe: Recipe) -> list[str]:
     """The shipped networks that get the very same images as this recipe's."""
-    return [name for name, other in SHIPPED.items() if other.data == recipe.data and arranged_like(other, recipe) == other]
+    return [
+        name for name, other in SHIPPED.items() if other.data == recipe.data and arranged_like(other, recipe) == other
+    ]
 
 
 def _from_shipped(recipe: Recipe) -> tuple[str, dict[str, str]]:

@@ -64,7 +64,9 @@ class ManySeeds:
     difference: Difference  # shuffled − natural, in images, paired by seed
 
 
-def many_seeds(recipe: Recipe, data: Dataset, count: int, tell: Callable[[float], None] = lambda done: None) -> ManySeeds:
+def many_seeds(
+    recipe: Recipe, data: Dataset, count: int, tell: Callable[[float], None] = lambda done: None
+) -> ManySeeds:
     """Train a shuffled recipe from `count` seeds, and as often without its shuffle."""
     natural = test_scores(with_shuffle(recipe, "none"), data, range(count), lambda done: tell(done / 2))
     shuffled = test_scores(recipe, data, range(count), lambda done: tell((1 + done) / 2))

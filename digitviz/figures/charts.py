@@ -83,7 +83,9 @@ class Axis:
         values = [step * times for times in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
         if self.form == "log":
             return {value: f"{10.0**value:g}" for value in values}
-        return {value: (f"{100 * value:g}%" if self.form == "%" else f"{value:,g}").replace("-", "−") for value in values}
+        return {
+            value: (f"{100 * value:g}%" if self.form == "%" else f"{value:,g}").replace("-", "−") for value in values
+        }
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,10 @@ class Plot:
 
     def draw(self, marks: Any, pins: Any = None, shape: str = "wide", **attributes: Any) -> Html:
         across = [tag("i.x", text, style=f"left:{self.x.place(at) / 10:.1f}%") for at, text in self.x.ticks().items()]
-        up = [tag("i.y", tag("span", text), style=f"bottom:{self.y.place(at) / 10:.1f}%") for at, text in self.y.ticks().items()]
+        up = [
+            tag("i.y", tag("span", text), style=f"bottom:{self.y.place(at) / 10:.1f}%")
+            for at, text in self.y.ticks().items()
+        ]
         drawing = tag("svg", marks, viewBox="0 0 1000 1000", preserveAspectRatio="none", aria_hidden="true")
         area = tag(f"div.area.{shape}", up, across, drawing, pins, **attributes)
         return tag("div.plot", tag("span.y-title", self.y.title), area, tag("span.x-title", self.x.title))
@@ -119,4 +124,7 @@ class Plot:
 
 def key(*lines: tuple[str, str, str]) -> Html:
     """A legend of (name, colour, style)."""
-    return tag("p.key", [tag("span", tag("i", style=f"border-top:3px {style} {colour}"), name) for name, colour, style in lines])
+    return tag(
+        "p.key",
+        [tag("span", tag("i", style=f"border-top:3px {style} {colour}"), name) for name, colour, style in lines],
+    )

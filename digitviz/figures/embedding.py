@@ -11,6 +11,7 @@ from digitviz.analysis.responses import right
 from digitviz.figures import gallery, palette
 from digitviz.figures.charts import Axis, Bar, Plot, bars, class_name
 from digitviz.figures.markup import Html, button, card, join, lead, link, note, strong, tag, to_csv
+from digitviz.figures.mistakes import usual_cell
 from digitviz.figures.pixels import picture
 from digitviz.memo import drawn, measured
 from digitviz.run import Run
@@ -38,6 +39,11 @@ def usual_plane(run: Run) -> Plane:
     return Plane(usual_layer(run), run.kept)
 
 
+def usual_pair(run: Run, marks: Marks) -> tuple[int, ...]:
+    """The two classes that are picked out, or else the two that are most often confused."""
+    return marks.classes if len(marks.classes) == 2 else usual_cell(run, otherwise=(0, 1))
+
+
 @measured
 def _plot(run: Run, plane: Plane) -> Plot:
     """Both axes on one scale, so that a distance is the same whichever way it points."""
@@ -52,7 +58,13 @@ def _plot(run: Run, plane: Plane) -> Plot:
 def summary(run: Run, plane: Plane, solid: bool) -> Html:
     found = embed(run, plane.layer, plane.epoch)
     shares = found.variance[[0, 1, 2] if solid else sorted({plane.x, plane.y})]
-    what = "its pixels" if plane.layer == PIXELS else "its scores" if plane.layer == "output" else f"what {plane.layer} makes of it"
+    what = (
+        "its pixels"
+        if plane.layer == PIXELS
+        else "its scores"
+        if plane.layer == "output"
+        else f"what {plane.layer} makes of it"
+    )
     return lead(
         f"Each of the {len(found.points):,} test images is a point, placed by {what}. The picture keeps ",
         strong(f"{shares.sum():.1%} of the variance"),
@@ -69,7 +81,9 @@ def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[H
     dots = [plot.dots(*points[~among].T, "var(--line)", size)]
     present = np.unique(labels[among]).tolist()
     for coat in range(COATS):
-        dots += [plot.dots(*points[labels == label][coat::COATS].T, palette.class_colour(label), size) for label in present]
+        dots += [
+            plot.dots(*points[labels == label][coat::COATS].T, palette.class_colour(label), size) for label in present
+        ]
     drawing = tag("g", dots, opacity=0.3 if faint or marks.images or marks.mistakes else 0.85)
     pins = []
     if marks.images:  # the first in each square of a grid, so that few overlap
@@ -80,12 +94,16 @@ def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[H
     if marks.mistakes:
         wrong = among & ~right(run)
         rings = plot.dots(*points[wrong].T, "var(--text)", size + 6)
-        drawing += rings + join(plot.dots(*points[wrong & (labels == label)].T, palette.class_colour(label), size + 2) for label in present)
-    pins += [plot.pin(*np.median(points[labels == label], axis=0), class_name(run.data.classes, label)) for label in present]
+        drawing += rings + join(
+            plot.dots(*points[wrong & (labels == label)].T, palette.class_colour(label), size + 2) for label in present
+        )
+    pins += [
+        plot.pin(*np.median(points[labels == label], axis=0), class_name(run.data.classes, label)) for label in present
+    ]
     return drawing, join(pins)
 
 
-def _chips(run: Run, marks: Marks) -> Html:
+def chips(run: Run, marks: Marks) -> Html:
     def chip(label: int, name: str) -> Html:
         sets = {"classes": ",".join(map(str, sorted({*marks.classes} ^ {label})))}
         pressed = str(label in marks.classes).lower()
@@ -99,9 +117,16 @@ def scatter(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
     drawing, pins = _cloud(run, plane, marks)
     corners = " ".join(f"{x},{y}" for x, y in trace * (2 if len(trace) == 1 else 1))
     outline = bool(trace) and tag("polygon.lasso" if len(trace) > 2 else "polyline.tap", points=corners)
-    plot = _plot(run, plane).draw(join(drawing, outline), pins, "scatter", data_trace="lasso", role="img", aria_label="PCA scatter")
+    plot = _plot(run, plane).draw(
+        join(drawing, outline), pins, "scatter", data_trace="", role="img", aria_label="PCA scatter"
+    )
     ringed = " Ringed points are the trained network's mistakes." * marks.mistakes
-    return card(f"{plane.layer}{'' if plane.epoch == run.kept else f' at epoch {plane.epoch}'}", _chips(run, marks), plot, note(f"Tap the picture, or draw round some points.{ringed}"))
+    return card(
+        f"{plane.layer}{'' if plane.epoch == run.kept else f' at epoch {plane.epoch}'}",
+        chips(run, marks),
+        plot,
+        note(f"Tap the picture, or draw round some points.{ringed}"),
+    )
 
 
 def landing(run: Run, title: str, places: np.ndarray, pins: list[Any]) -> Html:
@@ -109,7 +134,9 @@ def landing(run: Run, title: str, places: np.ndarray, pins: list[Any]) -> Html:
     plane = usual_plane(run)
     plot, (drawing, names) = _plot(run, plane), _cloud(run, plane, Marks(), faint=True)
     new = [plot.pin(*place, pin) for place, pin in zip(places, pins, strict=True)]
-    return card(title, plot.draw(drawing, join(names, new), "scatter"), rows=[("component 1", "component 2"), *places.tolist()])
+    return card(
+        title, plot.draw(drawing, join(names, new), "scatter"), rows=[("component 1", "component 2"), *places.tolist()]
+    )
 
 
 @drawn
@@ -117,9 +144,15 @@ def selection(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
     among, plot = marks.among(run), _plot(run, plane)
     if not trace:
         wrong = np.flatnonzero(among & ~right(run))
-        return card("Misread images", gallery.test_images(run, wrong, 24), note("Tap the picture to see the images there instead."))
+        return card(
+            "Misread images",
+            gallery.test_images(run, wrong, 24),
+            note("Tap the picture to see the images there instead."),
+        )
     x, y = np.array(trace).T / 1000
-    corners = np.column_stack([plot.x.low + x * (plot.x.high - plot.x.low), plot.y.high - y * (plot.y.high - plot.y.low)])
+    corners = np.column_stack(
+        [plot.x.low + x * (plot.x.high - plot.x.low), plot.y.high - y * (plot.y.high - plot.y.low)]
+    )
     chosen = picked(plane.points(run), corners, among)
     wrong = ~right(run)[chosen]
     shown = chosen[np.argsort(~wrong, kind="stable")] if marks.mistakes else chosen
@@ -136,7 +169,10 @@ def pair(run: Run, plane: Plane, first: int, second: int) -> Html:
     confused = int(counts[first, second] + counts[second, first])
     found = {"Overlap here": mixed, "Really confused": confused}
     colours = (palette.SECOND, palette.ACCENT)
-    rows = [Bar(name, count, f"{count:,} of {total:,}", colour) for (name, count), colour in zip(found.items(), colours, strict=True)]
+    rows = [
+        Bar(name, count, f"{count:,} of {total:,}", colour)
+        for (name, count), colour in zip(found.items(), colours, strict=True)
+    ]
     return card(
         join(class_name(classes, first), " against ", class_name(classes, second)),
         bars(rows, most=max(total / 2, mixed, confused)),
@@ -152,7 +188,12 @@ def pair(run: Run, plane: Plane, first: int, second: int) -> Html:
 def points_csv(run: Run, plane: Plane) -> str:
     points = embed(run, plane.layer, plane.epoch).points
     header = ("image", "class", *(f"component {axis + 1}" for axis in range(points.shape[1])))
-    return to_csv([header, *((index, run.data.classes[run.test.labels[index]], *row) for index, row in enumerate(points.tolist()))])
+    return to_csv(
+        [
+            header,
+            *((index, run.data.classes[run.test.labels[index]], *row) for index, row in enumerate(points.tolist())),
+        ]
+    )
 
 
 def solid(run: Run, plane: Plane, marks: Marks) -> "Figure":
@@ -163,15 +204,27 @@ def solid(run: Run, plane: Plane, marks: Marks) -> "Figure":
 
     points, labels, among = embed(run, plane.layer, plane.epoch).points, run.test.labels, marks.among(run)
     figure = go.Figure(layout={"margin": {"l": 0, "r": 0, "t": 0, "b": 0}, "showlegend": False, "height": 520})
-    figure.update_scenes({f"{axis}axis_title": f"Component {place + 1}" for place, axis in enumerate("xyz")}, aspectmode="data")
+    figure.update_scenes(
+        {f"{axis}axis_title": f"Component {place + 1}" for place, axis in enumerate("xyz")}, aspectmode="data"
+    )
 
     def add(rows: np.ndarray, **style: Any) -> None:
         figure.add_scatter3d(x=rows[:, 0], y=rows[:, 1], z=rows[:, 2], hoverinfo="name", **style)
 
     for label in np.unique(labels[among]).tolist():
         name, own = escape(run.data.classes[label]), points[labels == label]
-        add(own, name=name, mode="markers", marker={"size": 2 if len(points) > 2000 else 4, "color": palette.class_colour(label)})
+        add(
+            own,
+            name=name,
+            mode="markers",
+            marker={"size": 2 if len(points) > 2000 else 4, "color": palette.class_colour(label)},
+        )
         add(np.median(own, axis=0)[None], name=name, mode="text", text=[f"<b>{name}</b>"], textfont={"size": 22})
     if marks.mistakes:
-        add(points[among & ~right(run)], name="misread", mode="markers", marker={"size": 3, "symbol": "x", "color": "grey"})
+        add(
+            points[among & ~right(run)],
+            name="misread",
+            mode="markers",
+            marker={"size": 3, "symbol": "x", "color": "grey"},
+        )
     return figure

@@ -27,7 +27,9 @@ def marked(image: np.ndarray, classes: Sequence[str], written: int, read: int, s
     """An image that says how it was read."""
     name = f"Number {next(iter(sets.values()))}: {classes[written]}, read as {classes[read]}"
     caption = classes[written] if read == written else f"{classes[written]}→{classes[read]}"
-    return button("tile" if read == written else "tile.wrong", sets, name, picture(image), tag("span", caption), aria_label=name)
+    return button(
+        "tile" if read == written else "tile.wrong", sets, name, picture(image), tag("span", caption), aria_label=name
+    )
 
 
 @drawn

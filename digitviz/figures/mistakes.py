@@ -22,6 +22,17 @@ class Style:
     diagonal: bool = True
 
 
+@drawn
+def usual_cell(run: Run, otherwise: tuple[int, int] = (0, 0)) -> tuple[int, int]:
+    """The commonest mistake."""
+    return next(((written, read) for written, read, _ in confusion(run).commonest(1)), otherwise)
+
+
+@drawn
+def first_in(run: Run, written: int, read: int) -> int | None:
+    return next(iter(images_in_cell(run, written, read).tolist()), None)
+
+
 def matrix(heading: str, found: Confusion, classes: Sequence[str], style: Style, network: str = "") -> Html:
     """A click on a cell chooses it, and `network` too if that is given."""
     counts, values = found.counts.tolist(), found.row_shares if style.shares else found.counts
@@ -40,32 +51,43 @@ def matrix(heading: str, found: Confusion, classes: Sequence[str], style: Style,
 
     labels = range(len(classes))
     top = [tag("span"), [tag("span.top", class_name(classes, read)) for read in labels]]
-    body = [(tag("span.side", class_name(classes, written)), [cell(written, read) for read in labels]) for written in labels]
+    body = [
+        (tag("span.side", class_name(classes, written)), [cell(written, read) for read in labels]) for written in labels
+    ]
     long = ".long" * (max(map(len, classes)) > 2)
     cells = tag(f"div.matrix{long}", top, body, style=f"--across:{len(classes)}", role="group", aria_label=heading)
     return card(
         heading,
         tag("div.plot", tag("span.x-title.above", "Read as"), tag("span.y-title", "Written as"), cells),
         style.shares and note("Each number is a percentage of its row."),
-        rows=[("written \\ read", *classes), *((name, *row) for name, row in zip(classes, values.tolist(), strict=True))],
+        rows=[
+            ("written \\ read", *classes),
+            *((name, *row) for name, row in zip(classes, values.tolist(), strict=True)),
+        ],
     )
 
 
 @drawn
 def summary(run: Run) -> Html:
     result = score(run)
-    return lead("It reads ", strong(result), f" and makes {counted(result.wrong, 'mistake')}. {describe_mistakes(run, 5)}")
+    return lead(
+        "It reads ", strong(result), f" and makes {counted(result.wrong, 'mistake')}. {describe_mistakes(run, 5)}"
+    )
 
 
 @drawn
 def of_run(run: Run, style: Style, named: bool = False, rival: bool = False) -> Html:
-    return matrix(title(run) if named else "Confusion matrix", confusion(run), run.data.classes, style, run.name * rival)
+    return matrix(
+        title(run) if named else "Confusion matrix", confusion(run), run.data.classes, style, run.name * rival
+    )
 
 
 @drawn
 def cell(run: Run, written: int, read: int) -> Html:
     indices, classes = images_in_cell(run, written, read), run.data.classes
-    heading = join(class_name(classes, written), " read as ", class_name(classes, read), f": {counted(len(indices), 'image')}")
+    heading = join(
+        class_name(classes, written), " read as ", class_name(classes, read), f": {counted(len(indices), 'image')}"
+    )
     images = gallery.test_images(run, indices) if len(indices) else note("None. Choose a cell with a number in it.")
     return card(heading, images, current={"cell": f"{written},{read}"})
 
@@ -76,12 +98,19 @@ def per_class(run: Run) -> Html:
 
     def chart(heading: str, meaning: str, measure: str) -> Html:
         scores = [getattr(found, measure)(label) for label in range(len(classes))]
-        rows = [score_bar(class_name(classes, label), each, palette.class_colour(label)) for label, each in enumerate(scores)]
+        rows = [
+            score_bar(class_name(classes, label), each, palette.class_colour(label))
+            for label, each in enumerate(scores)
+        ]
         numbers = [(name, each.correct, each.total) for name, each in zip(classes, scores, strict=True)]
         return card(heading, bars(rows, most=1), note(meaning), rows=[("class", "right", "out of"), *numbers])
 
     return side_by_side(
-        chart("Recall", "Of the images written as a class, the share read as it (± standard error, and the count).", "recall"),
+        chart(
+            "Recall",
+            "Of the images written as a class, the share read as it (± standard error, and the count).",
+            "recall",
+        ),
         chart("Precision", "Of the images read as a class, the share written as it.", "precision"),
     )
 
@@ -94,7 +123,10 @@ def versus(run: Run, other: Run, style: Style) -> Html:
         return card(f"{ours} {verb} {len(indices):,}", gallery.test_images(run, indices, 24), note(meaning))
 
     return join(
-        lead(f"{ours} reads {score(run)} and {theirs} reads {score(other)}. ", strong(found.difference.verdict(ours, theirs))),
+        lead(
+            f"{ours} reads {score(run)} and {theirs} reads {score(other)}. ",
+            strong(found.difference.verdict(ours, theirs)),
+        ),
         side_by_side(of_run(run, style, named=True), of_run(other, style, named=True, rival=True)),
         side_by_side(
             images("fixes", found.fixed, f"It reads these correctly, and {theirs} does not."),

@@ -17,17 +17,30 @@ def introduction(run: Run) -> Html:
     return lead(
         "digitviz opens up trained networks: every weight, unit and mistake is here to click. This one is ",
         f"{report.describe_network(run)}, and reads ",
-        strong(score(run)),
+        strong(f"{score(run).share:.1%}"),
         " of the test images. Pick an image and follow it through.",
     )
 
 
 @drawn
-def samples(run: Run) -> Html:
+def _samples(run: Run) -> np.ndarray:
     """Twenty test images, going round the classes."""
     labels = run.data.labels["test"]
-    rounds = sorted((turn, label, index) for label in set(labels.tolist()) for turn, index in enumerate(np.flatnonzero(labels == label)[:10]))
-    return tag("div.strip", gallery.test_images(run, np.array([index for _, _, index in rounds[:20]])))
+    rounds = sorted(
+        (turn, label, index)
+        for label in set(labels.tolist())
+        for turn, index in enumerate(np.flatnonzero(labels == label)[:10])
+    )
+    return np.array([index for _, _, index in rounds[:20]])
+
+
+def first_sample(run: Run) -> int:
+    return int(_samples(run)[:4][-1])
+
+
+@drawn
+def samples(run: Run) -> Html:
+    return tag("div.strip", gallery.test_images(run, _samples(run)))
 
 
 @drawn
@@ -44,7 +57,10 @@ def learning(run: Run, linear: Run | None) -> Html:
 def facts(run: Run, linear: Run | None) -> Html:
     result, model, (height, width) = score(run), run.model, run.model.shape
     stats = [
-        stat(f"{result.share:.1%}", f"{result.correct:,} of {result.total:,} right, standard error {100 * result.error:.1f} points"),
+        stat(
+            f"{result.share:.1%}",
+            f"{result.correct:,} of {result.total:,} right, standard error {100 * result.error:.1f} points",
+        ),
         stat(f"{result.wrong:,}", "wrong on the test images"),
         stat(f"{model.size:,}", "parameters"),
     ]
@@ -62,7 +78,10 @@ def facts(run: Run, linear: Run | None) -> Html:
         side_by_side(
             card(
                 "Layers",
-                table(header, [("input", f"{height}×{width} pixels", "", ""), *((*row[:3], f"{row[3]:,}") for row in layers)]),
+                table(
+                    header,
+                    [("input", f"{height}×{width} pixels", "", ""), *((*row[:3], f"{row[3]:,}") for row in layers)],
+                ),
                 rows=[header, *layers],
             ),
             card(

@@ -55,7 +55,9 @@ class Scale:
 
     def _quantised(self, values: np.ndarray) -> np.ndarray:
         shares = values / (self.limit or 1)
-        return (((shares + 1) / 2 if self.signed else shares).clip(0, 1) * (palette.LEVELS - 1)).round().astype(np.uint8)
+        return (
+            (((shares + 1) / 2 if self.signed else shares).clip(0, 1) * (palette.LEVELS - 1)).round().astype(np.uint8)
+        )
 
     def picture(self, values: np.ndarray, alt: str = "") -> Html:
         image = Image.fromarray(self._quantised(values))

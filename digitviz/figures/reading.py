@@ -51,7 +51,9 @@ def _layer(run: Run, name: str, output: np.ndarray) -> Html:
     if len(output) > MOST_CELLS:
         cells = scale.picture(np.pad(output, (0, -len(output) % across)).reshape(-1, across))
     else:
-        start = f'<a href="./Units?net={run.name}&amp;layer={name}&amp;unit='  # written out: this is most of a click's tags
+        start = (
+            f'<a href="./Units?net={run.name}&amp;layer={name}&amp;unit='  # written out: this is most of a click's tags
+        )
         links = "".join(
             f'{start}{unit}" data-page title="Unit {unit}: {value:.2f}" style="background:{colour}"></a>'
             for unit, (value, colour) in enumerate(zip(output.tolist(), scale.colours(output), strict=True))
@@ -76,7 +78,14 @@ def _pushes(run: Run, reading: Reading) -> Html:
     if not units:
         return _stage(title, note(f"No unit pushes towards {answer}: the output's biases decide."), kind="why")
     shown = [
-        _to_unit(run, layer, unit, "tile", portrait(run, layer, unit), tag("span", unit, strong(signed(reading.pushes[unit], ".1f"))))
+        _to_unit(
+            run,
+            layer,
+            unit,
+            "tile",
+            portrait(run, layer, unit),
+            tag("span", unit, strong(signed(reading.pushes[unit], ".1f"))),
+        )
         for unit in units
     ]
     meaning = f"The units that add most to {answer}'s lead, and how much. Each shows {portraits_are(run, layer)}."

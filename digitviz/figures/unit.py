@@ -22,7 +22,10 @@ def _life(run: Run, layer: str, unit: int) -> Html:
         return join("It is active on ", strong(share_text(found.share[unit])), " of the training images.")
     last = units.last_alive(run, layer, unit)
     since = "It was dead from the start." if last is None else f"It was last active at epoch {last}."
-    return join(strong("Dead"), f": {activation.active} on no training image. {since if run.history else ''} {activation.outlook}")
+    return join(
+        strong("Dead"),
+        f": {activation.active} on no training image. {since if run.history else ''} {activation.outlook}",
+    )
 
 
 def _cost(run: Run, correct: int) -> Html:
@@ -36,9 +39,15 @@ def _strip(run: Run, layer: str, unit: int, look: Look) -> Html:
     places = np.unique(np.geomspace(1, len(run.epochs), FRAMES).round().astype(int) - 1)
     frames = []
     for epoch in (run.epochs[place] for place in places):
-        image = portrait(run, layer, unit, Look(epoch, look.own_scale, look.unshuffled)) if has_weights(run, layer) else None
+        image = (
+            portrait(run, layer, unit, Look(epoch, look.own_scale, look.unshuffled))
+            if has_weights(run, layer)
+            else None
+        )
         share = "" if layer == "output" else share_text(units.activity(run, layer, epoch).share[unit])
-        frames.append(button("tile", {"epoch": epoch}, f"Go to epoch {epoch}", image, tag("span", tag("small", epoch), share)))
+        frames.append(
+            button("tile", {"epoch": epoch}, f"Go to epoch {epoch}", image, tag("span", tag("small", epoch), share))
+        )
     return join(tag("h4", "From its initial weights on"), gallery.tiles(frames, "Epochs"))
 
 
@@ -48,12 +57,16 @@ def detail(run: Run, layer: str, unit: int, look: Look) -> Html:
     columns = {"Mean score by class" if layer == "output" else "Mean response by class": tuning.by_class[:, unit]}
     if layer == "output":
         title = join("The template for ", class_name(classes, unit))
-        words = tag("p", "Its score for an image is the sum of weight × pixel, plus a bias. The highest score is the answer.")
+        words = tag(
+            "p", "Its score for an image is the sum of weight × pixel, plus a bias. The highest score is the answer."
+        )
     else:
         title, absence = join(f"{noun(run, layer).title()} {unit}"), units.absence(run, layer, unit)
         words = join(tag("p", _life(run, layer, unit)), tag("p", _cost(run, int(absence[0]))))
         weights = units.output_weights(run.model, layer, unit)
-        columns |= {"What it adds to each score": absence[1:]} if weights is None else {"Weights to the outputs": weights}
+        columns |= (
+            {"What it adds to each score": absence[1:]} if weights is None else {"Weights to the outputs": weights}
+        )
     excited = gallery.test_images(run, tuning.top[unit])
     if not tuning.by_class[:, unit].any():
         excited = note(f"None of the {counted(len(run.test), 'test image')} excites it.")

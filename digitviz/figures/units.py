@@ -21,6 +21,12 @@ def noun(run: Run, layer: str) -> str:
     return "filter" if run.model.layers[layer].kind == "conv" else "unit"
 
 
+def parts(run: Run, layer: str) -> dict[int, str]:
+    """A wide layer is shown a part at a time."""
+    size = run.model.layers[layer].units
+    return {start // PAGE: f"{start + 1} to {min(start + PAGE, size)}" for start in range(0, size, PAGE)}
+
+
 def share_text(share: float) -> str:
     return "<1%" if 0 < share < units.RARE else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
@@ -49,7 +55,9 @@ def _legend(run: Run, layer: str, look: Look) -> Html:
     if not has_weights(run, layer):
         return note(f"This layer sees no pixels, so each {noun(run, layer)} shows {portraits_are(run, layer)}.")
     if look.own_scale:
-        return shared_scale(run).legend("Each tile on its own scale: faint noise looks as strong as anything.", ("−", "+"))
+        return shared_scale(run).legend(
+            "Each tile on its own scale: faint noise looks as strong as anything.", ("−", "+")
+        )
     return shared_scale(run).legend("Ink on red pushes it up, and ink on blue down. One scale for all tiles.")
 
 
@@ -57,10 +65,19 @@ def _legend(run: Run, layer: str, look: Look) -> Html:
 def templates(run: Run, look: Look) -> Html:
     classes = run.data.classes
     shown = [
-        button("tile", {"unit": label}, f"Template for {name}", portrait(run, "output", label, look), class_name(classes, label))
+        button(
+            "tile",
+            {"unit": label},
+            f"Template for {name}",
+            portrait(run, "output", label, look),
+            class_name(classes, label),
+        )
         for label, name in enumerate(classes)
     ]
-    rows = [(name, *weights.ravel().tolist()) for name, weights in zip(classes, units.weight_images(run, look.epoch), strict=True)]
+    rows = [
+        (name, *weights.ravel().tolist())
+        for name, weights in zip(classes, units.weight_images(run, look.epoch), strict=True)
+    ]
     header = ("class", *(f"pixel {place}" for place in range(len(rows[0]) - 1)))
     return card("Templates", tiles(shown, "Templates", "large"), _legend(run, "output", look), rows=[header, *rows])
 
@@ -76,14 +93,18 @@ def grid(run: Run, layer: str, look: Look, by: str, off: tuple[int, ...], page: 
         flags = [flag for flag in (state, "off" * (unit in off)) if flag]
         name = ", ".join([f"{kind.title()} {unit}", f"active on {share}", *flags])
         caption = tag("span", tag("small", unit), state or share)
-        return button(".".join(["tile", *flags]), {"unit": unit}, name, portrait(run, layer, unit, look), caption, aria_label=name)
+        return button(
+            ".".join(["tile", *flags]), {"unit": unit}, name, portrait(run, layer, unit, look), caption, aria_label=name
+        )
 
     when = "" if look.epoch == run.kept else f" at epoch {look.epoch}: {len(found.dead)} dead, {len(found.rare)} rare"
     return card(
         f"The {kind}s of {layer}{when}",
         tiles(map(tile, order), f"{kind.title()}s", "medium" if len(order) <= 64 else "small"),
         _legend(run, layer, look),
-        note(f"Under each: its number, and the share of training images on which it is {run.model.layers[layer].activation.active}."),
+        note(
+            f"Under each: its number, and the share of training images on which it is {run.model.layers[layer].activation.active}."
+        ),
         rows=[(kind, "share active"), *((unit, found.share[unit]) for unit in order)],
     )
 
@@ -103,7 +124,13 @@ def switchboard(run: Run, layer: str, unit: int, off: tuple[int, ...]) -> Html:
     ]
     after = units.score_without(run, layer, off) if off else score(run)
     change = f", a change of {signed(after.correct - score(run).correct, ',')}" if off else ""
-    result = tag("p", f"With {counted(len(off), kind)} off" if off else f"With every {kind} on", ", it reads ", strong(after), f"{change}.")
+    result = tag(
+        "p",
+        f"With {counted(len(off), kind)} off" if off else f"With every {kind} on",
+        ", it reads ",
+        strong(after),
+        f"{change}.",
+    )
     return tag("div.switchboard", tag("div.actions", switches), result)
 
 
@@ -122,22 +149,35 @@ def heatmap(run: Run, layer: str, page: int) -> Html:
         ]
         return tag("div.block", tag("h4", title), tag("div", names, columns), style=f"--columns:{len(columns)}")
 
-    groups = [(class_name(classes, label), shown[(tuning.favourite[shown] == label) & ~silent[shown]]) for label in range(len(classes))]
+    groups = [
+        (class_name(classes, label), shown[(tuning.favourite[shown] == label) & ~silent[shown]])
+        for label in range(len(classes))
+    ]
     groups.append((join("none"), shown[silent[shown]]))
     return card(
         f"Which classes each {kind} answers to",
-        tag("div.heatmap", [block(*group) for group in groups if len(group[1])], style=f"--rows:{len(classes)}", role="group"),
-        scale.legend(f"A column is a {kind}: its mean on each class's test images, as a share of its strongest. Grouped by favourite."),
+        tag(
+            "div.heatmap",
+            [block(*group) for group in groups if len(group[1])],
+            style=f"--rows:{len(classes)}",
+            role="group",
+        ),
+        scale.legend(
+            f"A column is a {kind}: its mean on each class's test images, as a share of its strongest. Grouped by favourite."
+        ),
         rows=[(kind, *classes), *((unit, *tuning.by_class[:, unit].tolist()) for unit in shown.tolist())],
     )
 
 
 @drawn
 def feature_maps(run: Run, layer: str, index: int) -> Html:
+    if run.model.layers[layer].kind != "conv" or layer == "output":
+        return Html()
     maps = units.feature_maps(run, layer, np.array([index]))[0, :PAGE]
     scale = Scale.for_activations(maps)
     shown = [
-        button("tile", {"unit": unit}, f"Filter {unit}", scale.picture(values), tag("span", unit)) for unit, values in enumerate(maps)
+        button("tile", {"unit": unit}, f"Filter {unit}", scale.picture(values), tag("span", unit))
+        for unit, values in enumerate(maps)
     ]
     image = captioned(picture(run.test[[index]].images[0]), "input")
     legend = scale.legend("Where in the image each filter answers. Click any test image to see its maps here.")
@@ -146,6 +186,8 @@ def feature_maps(run: Run, layer: str, index: int) -> Html:
 
 @drawn
 def timeline(run: Run, layer: str) -> Html:
+    if layer == "output" or len(run.epochs) == 1:
+        return Html()
     found = [units.activity(run, layer, epoch) for epoch in run.epochs]
     dead, rare = [len(each.dead) for each in found], [len(each.rare) for each in found]
     plot = Plot(Axis("Epoch", 0, run.epochs[-1], "d"), Axis(f"{noun(run, layer).title()}s", -0.2, max(rare) + 1, "d"))

@@ -1,1 +1,1 @@
-"""With the pages, the only code that imports Streamlit."""
+"""What the pages share. With them, the only code that imports Streamlit."""

@@ -1,0 +1,38 @@
+"""How does a network read a digit?"""
+
+import streamlit as st
+
+from digitviz.analysis import report
+from digitviz.experiments.relatives import linear_for
+from digitviz.figures import navigation, overview, reading
+from digitviz.figures.markup import folded, heading
+from digitviz.run import Run
+from digitviz.ui import address, jobs, shelf
+from digitviz.ui.page import PAGES, open_page
+from digitviz.ui.screen import show
+
+EXPLAINED = folded(
+    mathematics="A layer turns its input <i>x</i> into <i>f</i>(<i>Wx</i> + <i>b</i>). The last gives a score "
+    "<i>z</i> for each class, and softmax makes probabilities of them: <i>p<sub>k</sub></i> = e<sup><i>z<sub>k</sub>"
+    "</i></sup> / Σ e<sup><i>z<sub>j</sub></i></sup>. The loss is −ln <i>p</i> of the right class. A share <i>s</i> "
+    "of <i>n</i> test images has the standard error √(<i>s</i>(1 − <i>s</i>) / <i>n</i>).",
+    misreading="“It scores higher than the linear network, so it is better.” On other test images both scores would "
+    "move. A gap means something only when it is more than about twice its paired standard error.",
+)
+
+
+def overview_page(run: Run) -> None:
+    image = address.index("image", len(run.test), overview.first_sample(run))
+    show("introduction", overview.introduction(run), overview.samples(run))
+    show("reading", reading.test_image(run, image))
+
+    yardstick = linear_for(run)
+    linear = run if yardstick == run.recipe else shelf.find_trained(yardstick, run.data)
+    ways = navigation.ways_in(tuple(PAGES.values()), run.name)
+    show("facts", ways, heading("How good is it?"), overview.facts(run, linear), overview.learning(run, linear))
+    linear = linear or jobs.trained("Train a linear network to compare it with", yardstick, run.data)
+    show("report", overview.write_up(run, linear), EXPLAINED)
+    st.download_button("Download the report", lambda: report.markdown(run, linear), f"{run.name}.md", on_click="ignore")
+
+
+open_page(__file__, overview_page)

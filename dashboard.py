@@ -4,7 +4,7 @@ import streamlit as st
 
 from digitviz.analysis import report
 from digitviz.experiments.relatives import linear_for
-from digitviz.figures import navigation, overview, reading
+from digitviz.figures import gallery, navigation, overview, reading
 from digitviz.figures.markup import folded, heading
 from digitviz.run import Run
 from digitviz.ui import address, jobs, shelf
@@ -22,7 +22,7 @@ EXPLAINED = folded(
 
 
 def overview_page(run: Run) -> None:
-    image = address.index("image", len(run.test), overview.first_sample(run))
+    image = address.index("image", len(run.test), gallery.usual_image(run.data))
     show("introduction", overview.introduction(run), overview.samples(run))
     show("reading", reading.test_image(run, image))
 

@@ -86,9 +86,13 @@ class Recipe:
         return {name: value for name, value in vars(self).items() if value != getattr(other, name)}
 
     @property
+    def unshuffled(self) -> "Recipe":
+        return replace(self, shuffle="none", shuffle_seed=0, shuffle_share=Recipe.shuffle_share)
+
+    @property
     def plain(self) -> "Recipe":
         """The same recipe on images as they come: no shuffle and no frame."""
-        return replace(self, frame=0, shuffle="none", shuffle_seed=0, shuffle_share=Recipe.shuffle_share)
+        return replace(self.unshuffled, frame=0)
 
 
 def parse(name: str, text: str) -> Any:

@@ -52,6 +52,11 @@ def split_sizes(data: Dataset, recipe: Recipe) -> dict[str, int]:
     return {"train": sizes["train"] - recipe.validation, "validation": recipe.validation, "test": sizes["test"]}
 
 
+def watched_split(data: Dataset, recipe: Recipe) -> str:
+    """The split that a run's history follows."""
+    return "validation" if "validation" in split_sizes(data, recipe) else "test"
+
+
 def examples(data: Dataset, recipe: Recipe, split: str) -> Examples:
     """One split of a data set, arranged as the recipe says."""
     source, rows = split, slice(None)
@@ -124,8 +129,7 @@ class Run:
 
     @property
     def watched(self) -> str:
-        """The split that the history follows."""
-        return "validation" if "validation" in split_sizes(self.data, self.recipe) else "test"
+        return watched_split(self.data, self.recipe)
 
     @property
     def epochs(self) -> list[int]:

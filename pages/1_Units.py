@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.analysis.units import ORDERS, can_unshuffle
+from digitviz.analysis.units import ORDERS, can_unshuffle, strongest
 from digitviz.figures import reading, units
 from digitviz.figures.markup import folded
 from digitviz.figures.portraits import Look
@@ -36,7 +36,7 @@ def units_page(run: Run) -> None:
             "Unshuffle", "unshuffle", help="Put each weight back where its pixel came from."
         )
     size, look = run.model.layers[layer].units, Look(epoch, own_scale, unshuffled)
-    unit, off = address.index("unit", size, 0), tuple(sorted({*address.indices("off", size)}))
+    unit, off = address.index("unit", size, strongest(run, layer)), tuple(sorted({*address.indices("off", size)}))
     image = address.index("image", len(run.test), None)
     with summary:
         show("summary", units.summary(run, layer))
@@ -45,11 +45,7 @@ def units_page(run: Run) -> None:
     with left:
         show("grid", units.grid(run, layer, look, by, off, part) if run.model.hidden else units.templates(run, look))
     with right:
-        show(
-            "detail",
-            detail(run, layer, unit, look),
-            bool(run.model.hidden) and units.switchboard(run, layer, unit, off),
-        )
+        show("detail", detail(run, layer, unit, look, off))
     show("reading", image is not None and reading.test_image(run, image), units.feature_maps(run, layer, image or 0))
     show("layer", units.heatmap(run, layer, part), units.timeline(run, layer), EXPLAINED)
 

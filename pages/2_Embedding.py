@@ -39,7 +39,7 @@ def embedding_page(run: Run) -> None:
     with summary:
         show("summary", embedding.summary(run, plane, solid))
 
-    left, right = st.columns([7, 5])
+    left, right = st.columns([6, 5])
     with left:
         if solid:
             show("chips", embedding.chips(run, marks))

@@ -1,5 +1,6 @@
 """What a network's units and outputs do on the test images: the one pass that most other analyses start from."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from digitviz.run import Examples, Run
 Result = TypeVar("Result")
 
 _worker = ThreadPoolExecutor(1, "sweep")
+own_sweeps = threading.local()  # a thread that sets `.here` does its own
 
 
 def sweep(these: Examples, work: Callable[[Tensor], Result]) -> Iterator[Result]:
@@ -28,7 +30,7 @@ def sweep(these: Examples, work: Callable[[Tensor], Result]) -> Iterator[Result]
     """
     quietly = torch.no_grad()(work)
     for chunk in these.chunks():
-        yield _worker.submit(quietly, chunk).result()
+        yield quietly(chunk) if hasattr(own_sweeps, "here") else _worker.submit(quietly, chunk).result()
 
 
 def per_unit(output: Tensor) -> Tensor:

@@ -31,6 +31,12 @@ def as_images(weight: Tensor, model: Network) -> np.ndarray:
     return weight.reshape(-1, *model.field).numpy()
 
 
+def largest(run: Run, count: int) -> list[int]:
+    """The first layer's units with the largest weights, in their own order."""
+    sizes = run.model.weight(run.model.first.name).flatten(1).norm(dim=1)
+    return sorted(sizes.argsort(descending=True, stable=True)[:count].tolist())
+
+
 def can_unshuffle(run: Run) -> bool:
     return run.recipe.shuffle not in ("none", "each") and run.model.sees_every_pixel
 
@@ -93,6 +99,11 @@ def tuning(run: Run, layer: str) -> Tuning:
     by_class = mean_by_class(values, run.test.labels, len(run.data.classes))
     top = torch.from_numpy(values).topk(min(TOP, len(values)), dim=0).indices.T.numpy()
     return Tuning(by_class, by_class.argmax(0), top)
+
+
+def strongest(run: Run, layer: str) -> int:
+    """The unit with the highest mean response to any class."""
+    return int(tuning(run, layer).by_class.max(0).argmax())
 
 
 def order(run: Run, layer: str, by: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from digitviz import ink, transforms
 from digitviz.analysis import embedding
 from digitviz.analysis.mistakes import Confusion
 from digitviz.analysis.statistics import Score
+from digitviz.classroom import rooms
 from digitviz.classroom.rooms import CANVAS, Drawing, Room
 from digitviz.datasets import DIGIT_NAMES, Dataset, built_in
 from digitviz.memo import measured
@@ -87,10 +88,11 @@ class Marking:
         return Confusion.of(self.labels, self.answers(run), len(run.data.classes))
 
 
-def as_npz(room: Room, drawings: list[Drawing], data: Dataset) -> bytes:
+def as_npz(room: Room, data: Dataset) -> bytes:
     """A file that `digitviz add-data` reads. Digits are prepared as MNIST's were, and other classes as `data`'s."""
     style = built_in("mnist") if room.classes == DIGIT_NAMES else data
-    images = np.stack([(image_of(style, drawing) * 255).round().astype(np.uint8) for drawing in drawings])
+    drawings = rooms.drawings(room)
+    images = np.array([(image_of(style, drawing) * 255).round() for drawing in drawings], np.uint8)
     file = io.BytesIO()
     np.savez_compressed(file, images=images, labels=Marking(drawings).labels, classes=np.array(room.classes))
     return file.getvalue()

@@ -1,6 +1,7 @@
 """Rooms and their drawings, in SQLite. A drawing is on the disk before it is acknowledged."""
 
 import json
+import re
 import secrets
 import sqlite3
 import time
@@ -133,6 +134,12 @@ def join(room: Room) -> str:
         database.execute("UPDATE rooms SET arrivals = arrivals + 1 WHERE code = ?", [room.code])
         place = database.execute("SELECT max(arrivals) FROM rooms WHERE code = ?", [room.code]).fetchone()[0]
     return f"{place or 0}-{secrets.token_hex(8)}"
+
+
+def parse_visitor(text: str) -> str:
+    if not re.fullmatch("[0-9]{1,9}-[0-9a-f]{16}", text):
+        raise ValueError(text)
+    return text
 
 
 def prompt(room: Room, visitor: str, turn: int) -> int:

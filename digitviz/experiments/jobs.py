@@ -12,6 +12,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
+from digitviz.analysis import responses
 from digitviz.errors import UserError
 from digitviz.training.trainer import Progress
 
@@ -44,6 +45,7 @@ class Job:
 
 def _give_way() -> None:
     """Let visitors who only browse have the processor first. Only Linux can lower a single thread's priority."""
+    responses.own_sweeps.here = True  # or its sweeps would be done, at full priority, in their thread
     if sys.platform == "linux":
         os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
 

@@ -7,10 +7,11 @@ import torch
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.experiments.relatives import command
+from digitviz.experiments.shift import OFFSETS
 from digitviz.memo import measured
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
-from digitviz.run import split_sizes
+from digitviz.run import Run, split_sizes
 from digitviz.training.descent import steps_per_epoch
 from digitviz.training.trainer import build
 
@@ -59,6 +60,30 @@ def admit(recipes: list[Recipe], data: Dataset, copies: int = 1) -> None:
     """Refuse a job that trains these recipes, if it is too long."""
     work = sum(training_work(recipe, data, copies) for recipe in recipes)
     _refuse_above(math.ceil(work / 1e9), round(MOST_WORK / 1e9), "billion multiply-adds in one job", recipes[-1])
+
+
+@measured
+def seed_counts(recipe: Recipe, data: Dataset) -> list[int]:
+    """The numbers of seeds that one job may train, each with and without the recipe's shuffle."""
+    counts: list[int] = []
+    for count in (2, 5, 10, 20, 50, 100):
+        try:
+            admit([recipe, recipe], data, count)
+        except UserError:
+            if not counts:
+                raise
+        else:
+            counts.append(count)
+    return counts
+
+
+@measured
+def admit_map(run: Run) -> None:
+    if _sizes(run.model)[0] * len(run.test) * len(OFFSETS) ** 2 > MOST_WORK:
+        raise UserError(
+            f"The browser's limit is {MOST_WORK / 1e9:,.0f} billion multiply-adds in one job, and this network's map "
+            "needs more. Python has no limit: digitviz.experiments.shift.offset_map(run)"
+        )
 
 
 def _refuse_above(amount: int, most: int, what: str, recipe: Recipe) -> None:

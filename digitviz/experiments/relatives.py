@@ -48,11 +48,9 @@ def trainable(run: Run) -> Recipe:
     return arranged_like(shaped, run.recipe)
 
 
-def shipped_like(recipe: Recipe) -> list[str]:
-    """The shipped networks that get the very same images as this recipe's."""
-    return [
-        name for name, other in SHIPPED.items() if other.data == recipe.data and arranged_like(other, recipe) == other
-    ]
+def shuffled_for(run: Run) -> Recipe:
+    """The run's recipe with its own shuffle, or else with the usual one."""
+    return replace(trainable(run), shuffle="pixels") if run.recipe.shuffle == "none" else trainable(run)
 
 
 def _from_shipped(recipe: Recipe) -> tuple[str, dict[str, str]]:

@@ -11,7 +11,6 @@ from torch.nn.functional import cross_entropy
 
 from digitviz.analysis.statistics import Difference
 from digitviz.datasets import Dataset
-from digitviz.experiments.shuffle import with_shuffle
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
 from digitviz.run import Examples, examples, split_sizes
@@ -68,6 +67,6 @@ def many_seeds(
     recipe: Recipe, data: Dataset, count: int, tell: Callable[[float], None] = lambda done: None
 ) -> ManySeeds:
     """Train a shuffled recipe from `count` seeds, and as often without its shuffle."""
-    natural = test_scores(with_shuffle(recipe, "none"), data, range(count), lambda done: tell(done / 2))
+    natural = test_scores(recipe.unshuffled, data, range(count), lambda done: tell(done / 2))
     shuffled = test_scores(recipe, data, range(count), lambda done: tell((1 + done) / 2))
     return ManySeeds(natural, shuffled, Difference.paired(shuffled, natural))

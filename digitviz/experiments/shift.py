@@ -1,5 +1,6 @@
 """Move, turn and speckle the test images, and see what a network still reads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,6 @@ from digitviz import transforms
 from digitviz.analysis.notes import is_noted, noted
 from digitviz.analysis.responses import read_as, right
 from digitviz.analysis.statistics import sum_by_class
-from digitviz.experiments.shuffle import with_shuffle
 from digitviz.memo import measured
 from digitviz.run import CHUNK, Examples, Run, test_examples
 
@@ -40,7 +40,7 @@ def _noise(shape: tuple[int, int]) -> np.ndarray:
 
 def _natural(run: Run) -> Examples:
     """A digit moves on the page, before any shuffle."""
-    return test_examples(run.data, with_shuffle(run.recipe, "none"))
+    return test_examples(run.data, run.recipe.unshuffled)
 
 
 def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
@@ -61,7 +61,20 @@ def right_by_class(run: Run, how: Disturbance) -> np.ndarray:
 @noted
 def offset_map(run: Run) -> np.ndarray:
     """right_by_class for every shift: [dy + REACH, dx + REACH, class]."""
-    return np.stack([_right_by_class(run, [Disturbance(dx, dy) for dx in OFFSETS]) for dy in OFFSETS])
+    return np.stack([_offset_row(run, dy) for dy in OFFSETS])
+
+
+def measure_map(run: Run, tell: Callable[[float], None]) -> np.ndarray:
+    """offset_map, with word of its progress."""
+    for done, dy in enumerate(OFFSETS):
+        tell(done / len(OFFSETS))
+        _offset_row(run, dy)
+    return offset_map(run)
+
+
+@measured
+def _offset_row(run: Run, dy: int) -> np.ndarray:
+    return _right_by_class(run, [Disturbance(dx, dy) for dx in OFFSETS])
 
 
 def _right_by_class(run: Run, ways: list[Disturbance]) -> np.ndarray:

@@ -52,7 +52,9 @@ class Products:
     sums: np.ndarray
 
 
-def products(run: Run, order: np.ndarray, unit: int, index: int) -> Products:
+def products(run: Run, shuffled: Recipe, unit: int, index: int) -> Products:
+    order = transforms.order_of(shuffled, run.model.shape)
+
     def both_orders(image: np.ndarray) -> np.ndarray:
         return np.concatenate([image, transforms.shuffle(image, order)])
 
@@ -74,7 +76,7 @@ def checked_steps(recipe: Recipe, data: Dataset) -> int:
 
 def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> MatchedStart:
     """Train side by side from W on natural images and from W[:, order] on shuffled ones, with the same batches."""
-    natural = with_shuffle(shuffled, "none")
+    natural = shuffled.unshuffled
     first = build(natural, data).initialise(natural.seed)
     order = transforms.order_of(shuffled, first.shape)
     second = matched(first, order)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from digitviz.figures.charts import Axis, Plot, key
-from digitviz.figures.markup import Html, card, side_by_side
+from digitviz.figures.markup import Html, card, side_by_side, tag
 from digitviz.figures.palette import ACCENT, MUTED, SECOND
 from digitviz.run import Epoch
 
@@ -30,7 +30,9 @@ def learning(
         if kept is not None:
             value = other[numbers.index(kept)]
             marks.append(plot.dots([kept], [value], ACCENT, 12))
-            pins = plot.pin(kept, value, Html(f'<span class="flag">kept: {kept}</span>'))
+            pins = plot.pin(
+                kept, value, tag("span.flag", f"kept: {kept}", style=f"--side:{120 if form == '%' else -120}%")
+            )
         rows = [(x.title, f"training {measure}", f"{watched} {measure}"), *zip(numbers, train, other, strict=True)]
         return card(title, plot.draw(marks, pins), key(*names), rows=rows)
 

@@ -129,14 +129,18 @@ def scatter(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
     )
 
 
-def landing(run: Run, title: str, places: np.ndarray, pins: list[Any]) -> Html:
-    """New images on the usual scatter."""
+def landing(
+    run: Run, title: str, places: np.ndarray, pin: Html | None = None, groups: dict[str, np.ndarray] | None = None
+) -> Html:
+    """New images on the usual scatter: one as a pin, or many as ringed dots, in groups by colour."""
     plane = usual_plane(run)
-    plot, (drawing, names) = _plot(run, plane), _cloud(run, plane, Marks(), faint=True)
-    new = [plot.pin(*place, pin) for place, pin in zip(places, pins, strict=True)]
-    return card(
-        title, plot.draw(drawing, join(names, new), "scatter"), rows=[("component 1", "component 2"), *places.tolist()]
-    )
+    plot, (drawing, pins) = _plot(run, plane), _cloud(run, plane, Marks(), faint=True)
+    inside = places.clip([plot.x.low, plot.y.low], [plot.x.high, plot.y.high])
+    if groups:
+        drawing += plot.dots(*inside.T, "var(--text)", 13)
+        drawing += join(plot.dots(*inside[members].T, colour, 9) for colour, members in groups.items())
+    figure = plot.draw(drawing, join(pins, pin and plot.pin(*inside[0], pin)), "scatter")
+    return card(title, figure, rows=[("component 1", "component 2"), *places.tolist()])
 
 
 @drawn

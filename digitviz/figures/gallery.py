@@ -1,17 +1,32 @@
 """Images to click."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from digitviz.analysis.responses import answers
+from digitviz.datasets import Dataset
 from digitviz.figures.markup import Html, button, note, tag
 from digitviz.figures.pixels import picture
 from digitviz.memo import drawn
 from digitviz.run import Run
 
 MOST = 48
+
+
+@drawn
+def samples(data: Dataset) -> np.ndarray:
+    """Twenty test images, going round the classes."""
+    labels = data.labels["test"]
+    firsts = [np.flatnonzero(labels == label)[:10].tolist() for label in np.unique(labels)]
+    return np.array([index for turn in zip_longest(*firsts) for index in turn if index is not None][:20])
+
+
+def usual_image(data: Dataset) -> int:
+    """The test image that a page shows until another is chosen."""
+    return int(samples(data)[:4][-1])
 
 
 def tiles(children: Any, name: str, size: str = "small") -> Html:
@@ -23,19 +38,19 @@ def captioned(image: Html, *caption: Any) -> Html:
     return tag("div.tile", image, tag("span", *caption))
 
 
-def marked(image: np.ndarray, classes: Sequence[str], written: int, read: int, sets: dict[str, int]) -> Html:
+def marked(image: Html, classes: Sequence[str], written: int, read: int, sets: dict[str, int]) -> Html:
     """An image that says how it was read."""
     name = f"Number {next(iter(sets.values()))}: {classes[written]}, read as {classes[read]}"
     caption = classes[written] if read == written else f"{classes[written]}→{classes[read]}"
-    return button(
-        "tile" if read == written else "tile.wrong", sets, name, picture(image), tag("span", caption), aria_label=name
-    )
+    return button("tile" if read == written else "tile.wrong", sets, name, image, tag("span", caption), aria_label=name)
 
 
 @drawn
 def _test_image(run: Run, index: int) -> Html:
     one = run.test[[index]]
-    return marked(one.images[0], run.data.classes, int(one.labels[0]), int(answers(run)[index]), {"image": index})
+    return marked(
+        picture(one.images[0]), run.data.classes, int(one.labels[0]), int(answers(run)[index]), {"image": index}
+    )
 
 
 def test_images(run: Run, indices: np.ndarray, most: int = MOST) -> Html:

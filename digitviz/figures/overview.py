@@ -1,7 +1,5 @@
 """The Overview's figures."""
 
-import numpy as np
-
 from digitviz.analysis import report
 from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
@@ -23,24 +21,8 @@ def introduction(run: Run) -> Html:
 
 
 @drawn
-def _samples(run: Run) -> np.ndarray:
-    """Twenty test images, going round the classes."""
-    labels = run.data.labels["test"]
-    rounds = sorted(
-        (turn, label, index)
-        for label in set(labels.tolist())
-        for turn, index in enumerate(np.flatnonzero(labels == label)[:10])
-    )
-    return np.array([index for _, _, index in rounds[:20]])
-
-
-def first_sample(run: Run) -> int:
-    return int(_samples(run)[:4][-1])
-
-
-@drawn
 def samples(run: Run) -> Html:
-    return tag("div.strip", gallery.test_images(run, _samples(run)))
+    return tag("div.strip", gallery.test_images(run, gallery.samples(run.data)))
 
 
 @drawn

@@ -9,7 +9,7 @@ from digitviz.figures import gallery
 from digitviz.figures.charts import class_bars, class_name
 from digitviz.figures.markup import Html, button, card, join, note, side_by_side, strong, tag
 from digitviz.figures.portraits import Look, has_weights, portrait
-from digitviz.figures.units import noun, share_text
+from digitviz.figures.units import noun, share_text, switchboard
 from digitviz.memo import drawn
 from digitviz.run import Run
 
@@ -52,7 +52,7 @@ def _strip(run: Run, layer: str, unit: int, look: Look) -> Html:
 
 
 @drawn
-def detail(run: Run, layer: str, unit: int, look: Look) -> Html:
+def detail(run: Run, layer: str, unit: int, look: Look, off: tuple[int, ...]) -> Html:
     classes, tuning = run.data.classes, units.tuning(run, layer)
     columns = {"Mean score by class" if layer == "output" else "Mean response by class": tuning.by_class[:, unit]}
     if layer == "output":
@@ -73,6 +73,7 @@ def detail(run: Run, layer: str, unit: int, look: Look) -> Html:
     return card(
         title,
         tag("div.portrait", portrait(run, layer, unit, look), tag("div", words)),
+        layer != "output" and switchboard(run, layer, unit, off),
         side_by_side(tag("div.half", tag("h4", name), class_bars(classes, values)) for name, values in columns.items()),
         tag("h4", "The test images that excite it most"),
         excited,

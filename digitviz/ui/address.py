@@ -32,6 +32,10 @@ def one_of(key: str, options: Collection[Value], default: Default) -> Value | De
     return read(key, lambda text: {spell(option): option for option in options}[text], default)
 
 
+def several_of(key: str, options: Collection[str]) -> list[str]:
+    return read(key, lambda text: [{option: option for option in options}[part] for part in text.split(",")], [])
+
+
 def index(key: str, count: int, default: Default) -> int | Default:
     """A whole number from 0 up to, but not including, `count`."""
     return read(key, lambda text: range(count).index(int(text)), default)

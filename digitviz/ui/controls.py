@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from digitviz.run import Run
 from digitviz.ui import address
 
 Value = TypeVar("Value")
@@ -91,8 +92,11 @@ def number(label: str, key: str, count: int, default: int = 0, **style: Any) -> 
     return value
 
 
-def text(label: str, key: str, parse: Callable[[str], Value], default: str, **style: Any) -> Value:
-    """Text that `parse` makes a value of. If it cannot, it raises a UserError that says why."""
-    typed = address.read(key, str, default)
-    st.text_input(label, **tie(key, typed, default), **{"width": 160, **style})
-    return parse(typed)
+def views(table: Mapping[str, tuple[str, Callable[[Run], None]]]) -> Callable[[Run], None]:
+    """The body of a page that has several views, given each one's name and body."""
+
+    def body(run: Run) -> None:
+        names = {key: name for key, (name, _) in table.items()}
+        table[segments("View", "view", names, label_visibility="collapsed")][1](run)
+
+    return body

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
@@ -14,6 +14,7 @@ from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.experiments import limits
 from digitviz.experiments.jobs import Job, Queue
+from digitviz.experiments.relatives import trainable
 from digitviz.figures.markup import Html, notice
 from digitviz.recipe import Recipe
 from digitviz.run import Run
@@ -23,17 +24,18 @@ from digitviz.ui import shelf
 from digitviz.ui.screen import show
 
 Result = TypeVar("Result")
+Kind = Literal["primary", "secondary"]
 Live = Callable[[trainer.Progress], Html]
 
 queue = Queue()
 
 
-def _visitor() -> str:
+def visitor() -> str:
     return st.session_state.setdefault("visitor", secrets.token_hex(8))
 
 
 def start(key: Hashable, work: Callable[[Job], Any]) -> None:
-    st.session_state.job = queue.submit(key, _visitor(), work)
+    st.session_state.job = queue.submit(key, visitor(), work)
 
 
 def is_waiting(key: Hashable) -> bool:
@@ -42,12 +44,12 @@ def is_waiting(key: Hashable) -> bool:
 
 def _stop() -> None:
     if job := st.session_state.pop("job", None):
-        queue.leave(job, _visitor())
+        queue.leave(job, visitor())
 
 
 def _pace(job: Job) -> float:
     """Seconds between looks at a job: the more there are who look, the less often each does."""
-    place = queue.place(job, _visitor())
+    place = queue.place(job, visitor())
     return 3 if place > 3 or len(job.visitors) > 20 else 1 if place or len(job.visitors) > 3 else 0.25
 
 
@@ -67,7 +69,7 @@ def follow(key: Hashable, live: Live | None = None) -> Any:
     def progress() -> None:
         if job.finished or not is_waiting(key) or _pace(job) != pace:
             st.rerun()
-        ahead, done = queue.place(job, _visitor()), min(job.progress.done, 1.0)
+        ahead, done = queue.place(job, visitor()), min(job.progress.done, 1.0)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.progress(done, f"Waiting: {counted(ahead, 'job')} ahead of yours" if ahead else f"Working: {done:.0%}")
             st.button("Stop", on_click=_stop)
@@ -78,20 +80,22 @@ def follow(key: Hashable, live: Live | None = None) -> Any:
     return None
 
 
-def asked(label: str, key: Hashable) -> bool:
+def asked(label: str, key: Hashable, kind: Kind = "primary") -> bool:
     """Whether the button that starts a job was pressed. While the job is under way, there is no button."""
     place = st.empty()
     if is_waiting(key) and not st.session_state.job.error:
         return False
-    if pressed := place.button(label, type="primary"):
+    if pressed := place.button(label, type=kind):
         place.empty()
     return pressed
 
 
-def on_request(label: str, key: Hashable, work: Callable[[Callable[[float], None]], Result]) -> Result | None:
+def on_request(
+    label: str, key: Hashable, work: Callable[[Callable[[float], None]], Result], kind: Kind = "primary"
+) -> Result | None:
     """The result of some work if anybody has had it done, or else a button that does it. It is given `Job.tell`."""
     if queue.result(key) is None:
-        if asked(label, key):
+        if asked(label, key, kind):
             start(key, lambda job: queue.remember(key, work(job.tell)))
         follow(key)
     return queue.result(key)
@@ -132,3 +136,10 @@ def trained(label: str, recipe: Recipe, data: Dataset) -> Run | None:
     if asked(label, training(recipe, data)):
         start_training(recipe, data)
     return follow_training(recipe, data)
+
+
+def unshuffled(run: Run) -> Run | None:
+    """The run itself, or if it learned from shuffled images, its twin that did not."""
+    if run.recipe.shuffle == "none":
+        return run
+    return trained("Train it on natural images", trainable(run).unshuffled, run.data)

@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.experiments.relatives import arranged_like
 from digitviz.recipe import Recipe
 from digitviz.run import Run
 from digitviz.store import data as stored_data
@@ -89,12 +90,17 @@ def on_same_data(run: Run, *including: Run | None) -> list[Run]:
     return [other for other in networks(run, *including) if other.data.fingerprint == run.data.fingerprint]
 
 
+def alike(run: Run) -> list[Run]:
+    """The networks that get the very same test images as this one."""
+    return [other for other in on_same_data(run) if arranged_like(other.recipe, run.recipe) == other.recipe]
+
+
 def data_names() -> list[str]:
     return folders.data_names() + [OWN_DATA] * is_own(OWN_DATA)
 
 
 def data(name: str) -> Dataset:
-    return _own().get(name) or stored_data.load(name)
+    return _own()[name] if name == OWN_DATA and is_own(name) else stored_data.load(name)
 
 
 def keep(thing: Run | Dataset) -> None:

@@ -1,0 +1,112 @@
+"""Why a fixed shuffle costs a dense network nothing: the proof, its live check, and many seeds."""
+
+import numpy as np
+
+from digitviz.experiments.seeds import ManySeeds
+from digitviz.experiments.shuffle import MatchedStart, products
+from digitviz.figures.charts import Axis, Plot, key, signed
+from digitviz.figures.markup import Html, card, join, lead, note, side_by_side, strong, tag
+from digitviz.figures.palette import ACCENT, SECOND
+from digitviz.figures.pixels import Scale, picture
+from digitviz.memo import drawn
+from digitviz.recipe import Recipe
+from digitviz.run import Run
+
+_PROOF = [
+    "<b>Theorem.</b> Let <i>P</i> be a permutation matrix. A network whose first layer is dense, trained on images "
+    "<i>Px</i> from weights <i>WP</i><sup>T</sup>, has at every step the same outputs as one trained on <i>x</i> "
+    "from <i>W</i>, if both get the same batches.",
+    "<b>1.</b> <i>P</i><sup>T</sup><i>P</i> = <i>I</i>, so (<i>WP</i><sup>T</sup>)(<i>Px</i>) = <i>Wx</i>. Every later "
+    "value is the same, and so is the error <i>δ</i> that comes back to the first layer.",
+    "<b>2.</b> Its gradient is <i>δ</i>(<i>Px</i>)<sup>T</sup> = (<i>δx</i><sup>T</sup>)<i>P</i><sup>T</sup>: the "
+    "old one, shuffled. An optimiser treats every weight alike, so the relation holds after the step too. ∎",
+    "Initial weights are drawn independently from one distribution, so <i>WP</i><sup>T</sup> is as likely a start as "
+    "<i>W</i>. A fresh start on shuffled images is the same experiment.",
+]
+PROOF = card("The proof", tag("div.maths", [tag("p", Html(line)) for line in _PROOF]))
+
+
+@drawn
+def one_sum(run: Run, shuffled: Recipe, unit: int, index: int) -> tuple[Html, Html]:
+    """The result in words, and its picture."""
+    found = products(run, shuffled, unit, index)
+    weights, terms = Scale.for_weights(found.weights), Scale.for_weights(found.products)
+    rows = [
+        (
+            tag("h4", name),
+            tag(
+                "div.sum",
+                (picture(found.pixels[row], "pixels"), "×", weights.picture(found.weights[row], "weights"), "="),
+                terms.picture(found.products[row], "products"),
+                tag("span", "sum ", strong(signed(found.sums[row], ".6f"))),
+            ),
+        )
+        for row, name in enumerate(["Pixels × weights = products", "Both shuffled in the same way"])
+    ]
+    words = lead(
+        f"A unit adds up weight × pixel, and a sum has no order. Unit {unit} gets ",
+        strong(signed(found.sums[0], ".6f")),
+        " from the natural image, and with its weights shuffled too, ",
+        strong(signed(found.sums[1], ".6f")),
+        " from the shuffled one.",
+    )
+    numbers = [("natural product", "shuffled product"), *found.products.reshape(2, -1).T.tolist()]
+    return words, card(f"Unit {unit} on test image {index}", rows, weights.legend("Weights"), rows=numbers)
+
+
+def matched(found: MatchedStart) -> Html:
+    steps, (natural, shuffled) = np.arange(1, len(found.gaps) + 1), found.losses.T
+    x = Axis("Step", 0, len(steps), "d")
+    losses = Plot(x, Axis("Batch loss", 0, 1.05 * found.losses.max()))
+    powers = np.log10(found.gaps.clip(1e-9))
+    gaps = Plot(x, Axis("Gap in batch loss", -9.2, max(powers.max() + 0.5, -5), "log"))
+    return join(
+        lead(
+            f"In {len(steps):,} steps the two losses differ by at most ",
+            strong(f"{found.gaps.max():.1e}"),
+            ", and the first layer's weights end at most ",
+            strong(f"{found.weight_gap:.1e}"),
+            " apart. A computer rounds a sum differently in another order, and training can magnify that.",
+        ),
+        side_by_side(
+            card(
+                "Two runs, step by step",
+                losses.draw([losses.line(steps, natural, ACCENT), losses.line(steps, shuffled, SECOND, "thin")]),
+                key(("natural, from W", ACCENT, "solid"), ("shuffled, from W[:, perm], drawn thin", SECOND, "solid")),
+                rows=[("step", "natural", "shuffled", "gap"), *zip(steps, natural, shuffled, found.gaps, strict=True)],
+            ),
+            card("Their gap", gaps.draw(gaps.dots(steps, powers, ACCENT, 4)), note("No gap at all is drawn at 1e-09.")),
+        ),
+    )
+
+
+def seeds(found: ManySeeds, total: int) -> Html:
+    both, gap = np.concatenate([found.natural, found.shuffled]), found.difference
+    width = int(np.ptp(both)) // 24 + 1  # images in one column of dots
+    x = Axis(f"Test images right, of {total:,}", both.min() - width, both.max() + width, "d")
+    tallies = [np.bincount((scores - both.min()) // width) for scores in (found.natural, found.shuffled)]
+    plot = Plot(x, Axis("Seeds", 0, max(tally.max() for tally in tallies) + 1, "d"))
+
+    def chart(name: str, scores: np.ndarray, tally: np.ndarray, colour: str) -> Html:
+        columns = both.min() + np.repeat(np.arange(len(tally)), tally) * width + (width - 1) / 2
+        heights = np.concatenate([np.arange(1, count + 1) for count in tally])
+        marks = [
+            plot.line([scores.mean()] * 2, [0, plot.y.high], "var(--text)", "dotted"),
+            plot.dots(columns, heights, colour, 9),
+        ]
+        return card(
+            f"{name}: mean {scores.mean():,.2f}",
+            plot.draw(marks),
+            rows=[("seed", "right"), *enumerate(scores.tolist())],
+        )
+
+    return join(
+        lead(
+            f"Over {len(found.natural)} seeds each way, the shuffle changes the mean by ",
+            strong(f"{signed(gap.mean)} images, with a standard error of {gap.error:.2f}"),
+            ": more than two standard errors." if gap.clear else ": no evidence of a difference.",
+        ),
+        side_by_side(
+            chart("Natural", found.natural, tallies[0], ACCENT), chart("Shuffled", found.shuffled, tallies[1], SECOND)
+        ),
+    )

@@ -1,0 +1,145 @@
+"""A run as it trains and once it is trained, the checks before it, and the grid of settings."""
+
+from digitviz.analysis import units
+from digitviz.analysis.report import counted
+from digitviz.analysis.responses import score
+from digitviz.datasets import Dataset, to_floats
+from digitviz.experiments import checks
+from digitviz.experiments.grid import Grid
+from digitviz.experiments.relatives import command, title
+from digitviz.figures import curves, gallery, overview
+from digitviz.figures.charts import Axis
+from digitviz.figures.markup import Html, card, join, lead, link, note, side_by_side, strong, table, tag
+from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.shuffle import first_layer
+from digitviz.memo import drawn
+from digitviz.recipe import Recipe, spell
+from digitviz.run import Run, watched_split
+from digitviz.training.trainer import Progress
+
+SHOWN = 10
+
+
+def untrained(recipe: Recipe) -> Html:
+    return join(
+        lead("Press Train to watch this recipe learn."), note("On the command line: ", tag("code", command(recipe)))
+    )
+
+
+def live(recipe: Recipe, data: Dataset, progress: Progress) -> Html:
+    history, model = list(progress.history), progress.model
+    assert model is not None  # it is there before any history is
+    weights = units.as_images(model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0), model)
+    scale = Scale.for_weights(weights)
+    solved = recipe.architecture == "linear"
+    x = Axis("Solver's pass", 0, max(history[-1].number, 8), "d") if solved else Axis("Epoch", 0, recipe.epochs, "d")
+    pictures = gallery.tiles(map(scale.picture, weights), "Weights", "row")
+    return join(
+        curves.learning(history, watched_split(data, recipe), x), card("The first weights", pictures, scale.legend())
+    )
+
+
+@drawn
+def result(run: Run, start: Run) -> Html:
+    dead = sum(len(units.activity(run, layer.name, run.kept).dead) for layer in run.model.hidden)
+    comparable = run.fingerprint != start.fingerprint and run.data.fingerprint == start.data.fingerprint
+    ways = [
+        comparable
+        and link("action.main", "Mistakes", {"net": run.name, "versus": start.name}, f"Compare with {title(start)}"),
+        link("action", "Units", {"net": run.name}, "Open its units"),
+    ]
+    return join(
+        lead(
+            "This recipe reads ",
+            strong(score(run)),
+            bool(run.model.hidden) and f", with {counted(dead, 'dead unit')}",
+            ".",
+        ),
+        tag("div.actions", ways),
+        overview.learning(run, None),
+        card("The first layer", first_layer(run, "Its largest weights")),
+        note("On the command line: ", tag("code", command(run.recipe))),
+    )
+
+
+def checked(found: checks.Checks) -> Html:
+    start = "as it should" if found.starts_well else "which is too far off: the network starts with opinions"
+    fitted = "it can learn" if found.fitted else "which it should: try another rate, or more units"
+    last = f"to a loss of {found.losses[-1]:.3f} " if found.losses else ""
+    return card(
+        "Two checks before training",
+        tag(
+            "p",
+            strong("✓ " if found.starts_well else "✗ "),
+            f"The loss starts at {found.start:.2f}, against ln(classes) = {found.expected:.2f}, {start}.",
+        ),
+        tag(
+            "p",
+            strong("✓ " if found.fitted else "✗ "),
+            f"In {counted(len(found.losses), 'step')} it gets one batch of {checks.BATCH} {last}and ",
+            f"reads all of it: {fitted}." if found.fitted else f"does not read all of it, {fitted}.",
+        ),
+    )
+
+
+def grid(found: Grid, start: Run) -> Html:
+    best, choice = found.best, found.choice
+    if best is None or choice is None:
+        return lead("Every run diverged. Start from a lower rate.")
+
+    def cell(recipe: Recipe) -> Html:
+        if (result := found.scores[recipe]) is None:
+            return join("diverged")
+        changes = {name: spell(value) for name, value in recipe.changes_from(start.recipe).items()}
+        text = strong(f"{result.correct:,}"), tag("small", f" {result.share:.1%}")
+        query = {
+            "net": start.name,
+            "data": recipe.data,
+            "architecture": recipe.architecture,
+            **changes,
+            "widths": spell(recipe.widths),
+            "rate": recipe.rate,
+        }
+        return link("cell.chosen" if recipe == choice else "cell", "Train", query, text, " ✓" * (recipe == choice))
+
+    rows = {
+        recipe.widths: [other for other in found.scores if other.widths == recipe.widths] for recipe in found.scores
+    }
+    header = ["Widths", *(f"Rate {recipe.rate:g}" for recipe in next(iter(rows.values())))]
+    numbers = [
+        (spell(recipe.widths), recipe.rate, result and result.correct) for recipe, result in found.scores.items()
+    ]
+    return join(
+        lead(
+            f"The best reads {best} of the validation images. The smallest network within one standard error of it has ",
+            strong(f"width {spell(choice.widths)} and rate {choice.rate:g}"),
+            ".",
+        ),
+        card(
+            "Validation images right",
+            table(header, [(spell(widths), *map(cell, recipes)) for widths, recipes in rows.items()]),
+            note("The test images took no part. Click a cell for its recipe."),
+            rows=[("widths", "rate", "right"), *numbers],
+        ),
+    )
+
+
+def added_network(run: Run) -> Html:
+    way = link("action.main", "", {"net": run.name}, "Open it")
+    return join(lead(f"{run.name} reads ", strong(score(run)), "."), note(run.origin), tag("div.actions", way))
+
+
+@drawn
+def added_data(data: Dataset, network: str) -> Html:
+    indices = gallery.samples(data)
+    images = zip(to_floats(data.pixels("test")[indices], data.peak), data.labels["test"][indices].tolist(), strict=True)
+    shown = [gallery.captioned(picture(image), data.classes[label]) for image, label in images]
+    way = link("action.main", "Train", {"net": network, "data": data.name}, "Train a network on it")
+    return side_by_side(
+        card(
+            "How it was understood",
+            tag("p", data.about),
+            gallery.tiles(shown, "Samples", "medium"),
+            tag("div.actions", way),
+        )
+    )

@@ -1,0 +1,74 @@
+"""Can it read your handwriting?"""
+
+import numpy as np
+import streamlit as st
+
+from digitviz import ink
+from digitviz.analysis.neighbours import nearest
+from digitviz.analysis.reading import explain
+from digitviz.classroom.rooms import CANVAS
+from digitviz.experiments.drawing import as_input
+from digitviz.experiments.relatives import shuffled_for
+from digitviz.experiments.shift import OFFSETS
+from digitviz.figures import drawing, reading
+from digitviz.figures.markup import folded, side_by_side
+from digitviz.run import Run
+from digitviz.ui import address, controls, easel, jobs, shelf
+from digitviz.ui.page import open_page
+from digitviz.ui.screen import show
+
+EXPLAINED = folded(
+    mathematics="A network knows only images like those it was trained on. So the size, pen width and centre of the "
+    "training images are measured, and your strokes are drawn again to match. No step looks at the network's answer.",
+    misreading="“It says 99%, so it is sure.” The probabilities only share 100% among the classes, and none of them "
+    "is “not a digit”. A scribble can get 99% too. The nearest training images are a better guide.",
+)
+MODES = {"plain": "Plain", "retrained": "Shuffled, read by the retrained", "original": "Shuffled, read by the original"}
+
+
+def draw_page(run: Run) -> None:
+    data, sources = run.data, easel.sources(run.data)
+    skip = frozenset(address.several_of("skip", ink.STEPS))
+    desk = st.container(horizontal=True, key="desk")
+    with controls.row():
+        mode = controls.menu(
+            "Pixels", "mode", MODES, "plain" if run.recipe.shuffle == "none" else "retrained", width=270
+        )
+        dx = controls.slider("Nudge right", "dx", OFFSETS, 0)
+        dy = controls.slider("Nudge down", "dy", OFFSETS, 0)
+        lands = controls.toggle("Show it on the Embedding", "embedding")
+    if mode == "retrained":
+        reader = jobs.trained("Retrain it on shuffled images", shuffled_for(run), data)
+    else:
+        reader = jobs.unshuffled(run)
+
+    with desk:
+        with st.container(width=CANVAS):
+            source = controls.segments("Draw with", "source", sources, label_visibility="collapsed", width="stretch")
+            drawn = easel.image_from(source, data, skip)
+        answer = st.container()
+    if drawn is None or reader is None:
+        with answer:
+            show(
+                "answer",
+                drawing.invitation(run, easel.INVITATIONS[source] if reader else "Train the network below first."),
+            )
+        show("more", EXPLAINED)
+        return
+
+    image = drawn if isinstance(drawn, np.ndarray) else drawn.image
+    read = explain(reader, as_input(image, run.recipe.unshuffled if mode == "plain" else shuffled_for(run), dx, dy))
+    with answer:
+        show("answer", drawing.verdict(reader, read))
+        neighbours = nearest(data, image)
+        show("steps", drawing.remark(neighbours), isinstance(drawn, ink.Prepared) and drawing.steps(drawn, data, skip))
+    show(
+        "more",
+        lands and side_by_side(drawing.landing(reader, read.image)),
+        reading.view(reader, read, "Your drawing"),
+        side_by_side(drawing.every_network(shelf.on_same_data(run), image, dx, dy), drawing.nearest(data, neighbours)),
+        EXPLAINED,
+    )
+
+
+open_page(__file__, draw_page)

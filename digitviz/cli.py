@@ -199,6 +199,7 @@ def rooms(delete: Annotated[str, Option(metavar="CODE", help="Delete this room a
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a terminal may lack × or é
     try:
         app(prog_name="digitviz")
     except (UserError, OSError) as error:

@@ -55,7 +55,7 @@ def to_floats(pixels: np.ndarray, peak: float) -> np.ndarray:
 
 
 def from_file(path: Path, **details: Any) -> Dataset:
-    """A data set in an .npz file with the keys x_train, y_train, x_test, y_test, and perhaps the same for validation."""
+    """A data set in an .npz file with the keys x_train, y_train, x_test, y_test, and perhaps those of validation."""
 
     def read(split: str) -> np.ndarray:
         with np.load(path) as arrays:

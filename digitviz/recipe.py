@@ -56,7 +56,7 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """Everything that decides a run; see MEANINGS. The defaults are `digits-mlp`; `dataclasses.replace` makes a variant."""
+    """Everything that decides a run: see MEANINGS. The defaults are `digits-mlp`."""
 
     data: str = "digits"
     architecture: str = "mlp"

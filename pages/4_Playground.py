@@ -82,7 +82,8 @@ def why_view(run: Run) -> None:
         with pictures:
             show("proof", theorem.PROOF)
         raise UserError(
-            "The theorem needs one fixed shuffle, and a first layer with a weight for each pixel. Choose such a shuffle, and an MLP or a linear network."
+            "The theorem needs one fixed shuffle, and a first layer with a weight for each pixel. Choose such a "
+            "shuffle, and an MLP or a linear network."
         )
     if not (original := jobs.unshuffled(run)):
         return

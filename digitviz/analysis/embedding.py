@@ -105,7 +105,7 @@ class Plane:
 
 @measured
 def overlap(run: Run, plane: Plane, first: int, second: int) -> tuple[int, int]:
-    """Of the images of two classes: how many have one of the other class as their nearest in the picture, of how many."""
+    """Among the images of two classes: how many lie nearest to one of the other class, and out of how many."""
     chosen = np.isin(run.test.labels, (first, second))
     points, labels = torch.from_numpy(plane.points(run)[chosen]), run.test.labels[chosen]
     if len(labels) < 2:

@@ -33,8 +33,8 @@ class Confusion:
     def commonest(self, most: int = 5) -> list[tuple[int, int, int]]:
         """(written, read, count) for the commonest mistakes."""
         wrong = self.counts * (1 - np.eye(len(self.counts), dtype=int))
-        places = np.argsort(-wrong, axis=None, kind="stable")[:most].tolist()
-        return [(*divmod(place, len(wrong)), int(wrong.flat[place])) for place in places if wrong.flat[place]]
+        cells = [divmod(place, len(wrong)) for place in np.argsort(-wrong, axis=None, kind="stable")[:most].tolist()]
+        return [(written, read, int(wrong[written, read])) for written, read in cells if wrong[written, read]]
 
 
 @measured

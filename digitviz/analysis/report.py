@@ -8,6 +8,7 @@ from digitviz.analysis.responses import score
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, split_sizes
 
+TIMES = {1: "once", 2: "twice"}
 OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
 SHUFFLES = {
     "pixels": "one fixed shuffle of all its pixels",
@@ -55,7 +56,10 @@ def describe_training(run: Run) -> str:
 
 def describe_mistakes(run: Run, most: int = 2) -> str:
     names, commonest = run.data.classes, confusion(run).commonest(most)
-    found = [f"{names[written]} read as {names[read]} ({counted(count, 'time')})" for written, read, count in commonest]
+    found = [
+        f"{names[written]} read as {names[read]} ({TIMES.get(count, f'{count:,} times')})"
+        for written, read, count in commonest
+    ]
     return f"Commonest: {', '.join(found)}." if found else "It makes no mistake on the test images."
 
 

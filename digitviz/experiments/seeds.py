@@ -19,7 +19,7 @@ from digitviz.training.trainer import best_epoch, build
 
 
 class Stack(nn.Module):
-    """Networks of one build, whose weights gain a first axis. Its input is the first one's batch, then the next one's."""
+    """Networks of one build, whose weights gain a first axis. Its input is their batches, one after another."""
 
     def __init__(self, networks: Sequence[Network]) -> None:
         super().__init__()

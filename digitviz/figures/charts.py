@@ -1,4 +1,4 @@
-"""Bars, lines and dots. Marks are placed in thousandths of the plot, so it fits any screen while its text stays legible."""
+"""Bars, lines and dots. Marks are placed in thousandths of the plot, which fits any screen and keeps its text size."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -101,9 +101,9 @@ class Plot:
         points = " ".join(f"{x},{y}" for x, y in self._points(xs, ys))
         return tag(f"polyline.{style}", points=Html(points), style=f"stroke:{colour}")
 
-    def dots(self, xs: Any, ys: Any, colour: str, size: float) -> Html:
-        """A dot is a line of no length with round ends: ten thousand of them make one small element."""
-        path = "".join(f"M{x} {y}h0" for x, y in self._points(xs, ys))
+    def dots(self, points: Any, colour: str, size: float) -> Html:
+        """Points are (n, 2). A dot is a line of no length with round ends: ten thousand of them make one small element."""
+        path = "".join(f"M{x} {y}h0" for x, y in self._points(*np.transpose(points)))
         return tag("path.dots", d=Html(path), style=f"stroke:{colour};--size:{size:g}")
 
     def pin(self, x: float, y: float, *children: Any) -> Html:

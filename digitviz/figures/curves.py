@@ -29,7 +29,7 @@ def learning(
         pins = None
         if kept is not None:
             value = other[numbers.index(kept)]
-            marks.append(plot.dots([kept], [value], ACCENT, 12))
+            marks.append(plot.dots([(kept, value)], ACCENT, 12))
             pins = plot.pin(
                 kept, value, tag("span.flag", f"kept: {kept}", style=f"--side:{120 if form == '%' else -120}%")
             )

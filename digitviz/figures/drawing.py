@@ -69,7 +69,8 @@ def nearest(data: Dataset, found: Neighbours) -> Html:
         for image, label, distance in zip(images, labels.tolist(), found.distances, strict=True)
     ]
     words = note(
-        f"With their distances, pixel by pixel. Beyond {found.threshold:.1f}, the usual gap between classes, counts as far."
+        f"With their distances, pixel by pixel. Beyond {found.threshold:.1f}, the usual gap between classes, counts "
+        "as far."
     )
     rows = [("training image", "distance"), *zip(found.indices, found.distances, strict=True)]
     return card("The nearest training images", tiles(shown, "Nearest", "medium"), words, rows=rows)
@@ -81,7 +82,7 @@ def every_network(runs: list[Run], image: np.ndarray, dx: int, dy: int) -> Html:
         chances = run.predict(as_input(image, run.recipe, dx, dy)[None])[0]
         answer = int(chances.argmax())
         name = button("inline", {"net": run.name}, "Choose this network", title(run))
-        text = join(class_name(run.data.classes, answer), tag("small.score", percent(chances[answer])))
+        text = join(class_name(run.data.classes, answer), tag("small.score.chance", percent(chances[answer])))
         rows.append(Bar(name, chances[answer], text, palette.class_colour(answer)))
         numbers.append((run.name, *chances))
     words = note("Each gets the drawing in the frame and shuffle that it was trained on.")

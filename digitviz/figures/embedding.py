@@ -78,11 +78,11 @@ def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[H
     """The dots, and what is pinned over them."""
     plot, points, labels, among = _plot(run, plane), plane.points(run), run.test.labels, marks.among(run)
     size = 7 if len(points) < 2000 else 3.5
-    dots = [plot.dots(*points[~among].T, "var(--line)", size)]
+    dots = [plot.dots(points[~among], "var(--line)", size)]
     present = np.unique(labels[among]).tolist()
     for coat in range(COATS):
         dots += [
-            plot.dots(*points[labels == label][coat::COATS].T, palette.class_colour(label), size) for label in present
+            plot.dots(points[labels == label][coat::COATS], palette.class_colour(label), size) for label in present
         ]
     drawing = tag("g", dots, opacity=0.3 if faint or marks.images or marks.mistakes else 0.85)
     pins = []
@@ -93,9 +93,9 @@ def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[H
             pins.append(plot.pin(*points[index], tag("span.thumb", picture(run.test[[index]].images[0]), style=frame)))
     if marks.mistakes:
         wrong = among & ~right(run)
-        rings = plot.dots(*points[wrong].T, "var(--text)", size + 6)
+        rings = plot.dots(points[wrong], "var(--text)", size + 6)
         drawing += rings + join(
-            plot.dots(*points[wrong & (labels == label)].T, palette.class_colour(label), size + 2) for label in present
+            plot.dots(points[wrong & (labels == label)], palette.class_colour(label), size + 2) for label in present
         )
     pins += [
         plot.pin(*np.median(points[labels == label], axis=0), class_name(run.data.classes, label)) for label in present
@@ -137,8 +137,8 @@ def landing(
     plot, (drawing, pins) = _plot(run, plane), _cloud(run, plane, Marks(), faint=True)
     inside = places.clip([plot.x.low, plot.y.low], [plot.x.high, plot.y.high])
     if groups:
-        drawing += plot.dots(*inside.T, "var(--text)", 13)
-        drawing += join(plot.dots(*inside[members].T, colour, 9) for colour, members in groups.items())
+        drawing += plot.dots(inside, "var(--text)", 13)
+        drawing += join(plot.dots(inside[members], colour, 9) for colour, members in groups.items())
     figure = plot.draw(drawing, join(pins, pin and plot.pin(*inside[0], pin)), "scatter")
     return card(title, figure, rows=[("component 1", "component 2"), *places.tolist()])
 

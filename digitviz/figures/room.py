@@ -70,7 +70,8 @@ def summary(run: Run, marking: Marking) -> Html:
     count = tag("p.count", counted(len(marking.drawings), "drawing"))
     if not marking.drawings:
         return count + lead(
-            "Scan the code, and draw what your phone asks for. Will the network read this room as well as it reads its test images?"
+            "Scan the code, and draw what your phone asks for. Will the network read this room as well as it reads "
+            "its test images?"
         )
     return count + lead(
         f"{title(run)} reads ", strong(marking.score(run)), f" of them, and {score(run).share:.1%} of its test images."
@@ -137,6 +138,7 @@ def lobby(run: Run) -> Html:
     words = lead(
         "This network reads ",
         strong(f"{score(run).share:.1%}"),
-        " of its test images, by writers like these. A hall is full of new writers: let them draw on their phones, and their digits become the test set.",
+        " of its test images, by writers like these. A hall is full of new writers: let them draw on their phones, "
+        "and their digits become the test set.",
     )
     return words + samples(run, run.recipe, "Its test images")

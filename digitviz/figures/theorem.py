@@ -71,11 +71,17 @@ def matched(found: MatchedStart) -> Html:
         side_by_side(
             card(
                 "Two runs, step by step",
-                losses.draw([losses.line(steps, natural, ACCENT), losses.line(steps, shuffled, SECOND, "thin")]),
+                losses.draw(
+                    [losses.line(steps, natural, ACCENT, "thick"), losses.line(steps, shuffled, SECOND, "thin")]
+                ),
                 key(("natural, from W", ACCENT, "solid"), ("shuffled, from W[:, perm], drawn thin", SECOND, "solid")),
                 rows=[("step", "natural", "shuffled", "gap"), *zip(steps, natural, shuffled, found.gaps, strict=True)],
             ),
-            card("Their gap", gaps.draw(gaps.dots(steps, powers, ACCENT, 4)), note("No gap at all is drawn at 1e-09.")),
+            card(
+                "Their gap",
+                gaps.draw(gaps.dots(np.column_stack([steps, powers]), ACCENT, 4)),
+                note("No gap at all is drawn at 1e-09."),
+            ),
         ),
     )
 
@@ -92,7 +98,7 @@ def seeds(found: ManySeeds, total: int) -> Html:
         heights = np.concatenate([np.arange(1, count + 1) for count in tally])
         marks = [
             plot.line([scores.mean()] * 2, [0, plot.y.high], "var(--text)", "dotted"),
-            plot.dots(columns, heights, colour, 9),
+            plot.dots(np.column_stack([columns, heights]), colour, 9),
         ]
         return card(
             f"{name}: mean {scores.mean():,.2f}",

@@ -111,7 +111,8 @@ def grid(found: Grid, start: Run) -> Html:
     ]
     return join(
         lead(
-            f"The best reads {best} of the validation images. The smallest network within one standard error of it has ",
+            f"The best reads {best} of the validation images. The smallest network within one standard error of it "
+            "has ",
             strong(f"width {spell(choice.widths)} and rate {choice.rate:g}"),
             ".",
         ),

@@ -103,7 +103,8 @@ def grid(run: Run, layer: str, look: Look, by: str, off: tuple[int, ...], page: 
         tiles(map(tile, order), f"{kind.title()}s", "medium" if len(order) <= 64 else "small"),
         _legend(run, layer, look),
         note(
-            f"Under each: its number, and the share of training images on which it is {run.model.layers[layer].activation.active}."
+            "Under each: its number, and the share of training images on which it is "
+            f"{run.model.layers[layer].activation.active}."
         ),
         rows=[(kind, "share active"), *((unit, found.share[unit]) for unit in order)],
     )
@@ -139,7 +140,7 @@ def heatmap(run: Run, layer: str, page: int) -> Html:
     tuning, classes, kind = units.tuning(run, layer), run.data.classes, noun(run, layer)
     shown, relative = units.order(run, layer, "class")[page * PAGE :][:PAGE], tuning.relative
     scale = Scale(1, signed=bool(relative.min() < 0))
-    silent = ~tuning.by_class.any(0)
+    silent = np.abs(tuning.by_class).max(0) == 0
     names = tag("span.names", [tag("span", name) for name in classes])
 
     def block(title: Html, members: np.ndarray) -> Html:
@@ -163,7 +164,8 @@ def heatmap(run: Run, layer: str, page: int) -> Html:
             role="group",
         ),
         scale.legend(
-            f"A column is a {kind}: its mean on each class's test images, as a share of its strongest. Grouped by favourite."
+            f"A column is a {kind}: its mean on each class's test images, as a share of its strongest. Grouped by "
+            "favourite."
         ),
         rows=[(kind, *classes), *((unit, *tuning.by_class[:, unit].tolist()) for unit in shown.tolist())],
     )

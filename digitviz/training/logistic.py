@@ -6,16 +6,17 @@ import numpy as np
 import torch
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
-from torch.nn.functional import nll_loss, one_hot
+from torch.nn.functional import one_hot
 
 from digitviz.networks import Weights
 from digitviz.run import Examples
 
 MOST_PASSES = 500
-CURVE = 0.01
-BIAS = 10.0
-ROWS = 1000
-FTOL = 1e-7
+TOLERANCE = 1e-6  # stop at a pass that gains less than this: nearer the optimum than scikit-learn's default gets
+ROWS = 500  # images at a time, so that they stay in the processor's cache
+# Two rough guesses at the objective's shape. They decide how soon the optimum is found, never where it is.
+CURVATURE = 0.01  # p (1 − p) for a typical class and image
+BIAS_STRIDE = 10.0
 
 
 def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights], None]) -> None:
@@ -27,7 +28,7 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
     penalty = 1 / (c * len(train))
     sample = torch.from_numpy(train[:: -(-len(train) // 4000)].images).flatten(1)
     mean = sample.mean(0)
-    curvature = CURVE * (sample - mean).T @ (sample - mean) / len(sample) + (penalty + 1e-6) * torch.eye(len(mean))
+    curvature = CURVATURE * (sample - mean).T @ (sample - mean) / len(sample) + (penalty + 1e-6) * torch.eye(len(mean))
     whiten = torch.linalg.solve_triangular(torch.linalg.cholesky(curvature), torch.eye(len(mean)), upper=False)
     labels = torch.from_numpy(train.labels).split(ROWS)
     truth = [one_hot(part, classes).T.float() for part in labels]
@@ -35,7 +36,7 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
     def weights_at(point: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         rows = torch.tensor(point, dtype=torch.float32).view(classes, -1)
         weight = rows[:, 1:] @ whiten
-        return weight, rows[:, 0] * BIAS - weight @ mean
+        return weight, rows[:, 0] * BIAS_STRIDE - weight @ mean
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         weight, bias = weights_at(point)
@@ -49,15 +50,14 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
             by_bias += error.sum(1)
         by_bias /= len(train)
         by_weight = by_weight / len(train) + penalty * weight - torch.outer(by_bias, mean)
-        gradient = torch.column_stack([by_bias * BIAS, by_weight @ whiten.T])
-        return loss / len(
-            train
-        ) + penalty / 2 * weight.double().square().sum().item(), gradient.double().numpy().ravel()
+        gradient = torch.column_stack([by_bias * BIAS_STRIDE, by_weight @ whiten.T])
+        value = loss / len(train) + penalty / 2 * weight.double().square().sum().item()
+        return value, gradient.double().numpy().ravel()
 
     def report(point: np.ndarray) -> None:
         after_pass(dict(zip(("output.weight", "output.bias"), weights_at(point), strict=True)))
 
     start = np.zeros(classes * (1 + len(mean)))
-    options = {"maxiter": MOST_PASSES, "ftol": FTOL, "gtol": 0, "maxcor": 20}
+    options = {"maxiter": MOST_PASSES, "ftol": TOLERANCE, "gtol": 0, "maxcor": 20}
     with threadpool_limits(1, "blas"):  # or SciPy's idle threads spin on the cores that torch needs
         minimize(objective, start, jac=True, method="L-BFGS-B", callback=report, options=options)

@@ -95,7 +95,7 @@ def _timeline(epochs: int, parameters: int) -> set[int]:
 def _solve(
     recipe: Recipe, model: Network, training: Examples, record: Callable[[int], None], progress: Progress
 ) -> int:
-    """Solve a linear network. Its "epochs" are the solver's passes, of which 0, 1, 2, 4, ... and the last are recorded."""
+    """Solve a linear network. Its "epochs" are the solver's passes: 0, 1, 2, 4, ... and the last are recorded."""
     from digitviz.training.logistic import solve  # SciPy's optimisers are slow to import, and rarely needed
 
     passes, last = count(1), 0

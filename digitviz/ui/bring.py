@@ -30,7 +30,8 @@ def _take(pressed: bool, files: list[Any], read: Callable[[], Any]) -> None:
 
 def _limits(megabytes: int, command: str) -> Any:
     return note(
-        f"Up to {megabytes} MB. Only you see it, until you close this page or bring another. To keep it for everybody: ",
+        f"Up to {megabytes} MB. Only you see it, until you close this page or bring another. To keep it for "
+        "everybody: ",
         tag("code", command),
     )
 

@@ -68,7 +68,7 @@ def open_page(file: str, body: Body, bare: bool = False) -> None:
             st.selectbox(
                 "Network",
                 names,
-                format_func=names.get,
+                format_func=names.__getitem__,
                 label_visibility="collapsed",
                 filter_mode=None,
                 width=250,

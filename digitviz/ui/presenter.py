@@ -32,7 +32,8 @@ def invite(room: Room) -> None:
             figures.invitation(room.code, link)
             if link
             else notice(
-                "This computer seems to be on no network. Join the hall's, and reload this page or type the computer's address."
+                "This computer seems to be on no network. Join the hall's, and reload this page or type the "
+                "computer's address."
             ),
         )
 
@@ -73,7 +74,8 @@ def _keep_or_delete(room: Room, run: Run) -> None:
         show(
             "keeping",
             note(
-                "Bookmark this page: its address is your key to the room. Community Cloud's disk does not last, so download the drawings before you leave."
+                "Bookmark this page: its address is your key to the room. Community Cloud's disk does not last, so "
+                "download the drawings before you leave."
             ),
         )
         st.download_button(

@@ -25,7 +25,8 @@ def _applies(name: str, recipe: Recipe) -> bool:
 
 
 def _control(name: str, default: Any) -> Any:
-    label, style = name.replace("_", " ").capitalize(), {"help": MEANINGS[name], "width": WIDTH}
+    label = name.replace("_", " ").capitalize()
+    style: dict[str, Any] = {"help": MEANINGS[name], "width": WIDTH}
     if name in CHOICES:
         return controls.menu(label, name, {choice: choice for choice in CHOICES[name]}, default, **style)
     value = address.read(name, partial(parse, name), default)

@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import digitviz
+from digitviz import cli
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    """Runs a command line. Gives what it printed, or its error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["digitviz", *line.split()])
+        with pytest.raises(SystemExit) as ending:
+            cli.main()
+        printed = capsys.readouterr()
+        return f"{ending.value.code} {printed.err}" if ending.value.code else printed.out
+
+    return run
+
+
+def test_list_and_help_do_not_load_torch():
+    code = "import sys; from digitviz import cli; cli.list_all(); assert 'torch' not in sys.modules"
+    assert (
+        "349 of 360" in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+    )
+
+
+def test_report(run):
+    figures = json.loads(run("report digits-mlp --json"))
+    assert (figures["test_correct"], figures["test_size"], figures["layers"]["hidden1"]["dead"]) == (349, 360, [20])
+    headings = [line for line in run("report digits-mlp").splitlines() if line.startswith("## ")]
+    assert headings == ["## Question", "## Data", "## Method", "## Result", "## Limits"]
+
+
+def test_train_name_export_add_and_remove(run):
+    assert "mine reads" in run("train digits-mlp --seed 3 --widths 8,8 --epochs 2 --name mine")
+    assert digitviz.load("mine").recipe == digitviz.Recipe(seed=3, widths=(8, 8), epochs=2)
+    assert "is taken" in run("train digits-mlp --name mine")
+    run("export mine mine.safetensors")
+    assert "exists" in run("export mine mine.safetensors")
+    run("add-network mine.safetensors --data digits --name copy")
+    images = digitviz.load("mine").test.images
+    assert np.array_equal(digitviz.load("copy").predict(images), digitviz.load("mine").predict(images))
+    assert json.loads(run("report copy --json"))["recipe"] is None
+    assert "Removed" in run("remove mine")
+    assert "mine" not in run("list").split()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("report nothing", "no network called 'nothing'"),
+        ("train digits-mlp --rate fast", "rate should look like 0.3"),
+        ("train digits-mlp --data nothing", "no data set called"),
+        ("train digits-mlp --frame 4", "cannot hold"),
+        ("remove digits-mlp", "ships with digitviz"),
+        ("export digits-mlp weights.pt", "weights.safetensors"),
+        ("read digits-mlp nowhere.png", "nowhere.png"),
+    ],
+)
+def test_an_error_names_its_cause(run, line, cause):
+    assert cause in run(line)
+
+
+def test_read(run):
+    picture = Image.new("L", (200, 200), 255)
+    picture.save("blank.png")
+    ImageDraw.Draw(picture).line([(50, 40), (150, 40), (90, 170)], 0, 8)
+    picture.save("seven.png")
+    seven, blank = run("read mnist-cnn seven.png blank.png").splitlines()
+    assert (seven[:12], blank) == ("seven.png: 7", "blank.png: no ink to read")
+
+
+def test_data_in_use_is_not_removed(run):
+    digits = digitviz.load_data("digits")
+    np.savez("own.npz", images=digits.pixels("test"), labels=digits.labels["test"])
+    run("add-data own.npz --name own")
+    run("train digits-mlp --data own --epochs 1 --name own-mlp")
+    assert "Remove those networks first" in run("remove own")

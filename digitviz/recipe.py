@@ -132,8 +132,8 @@ DEFAULT = "digits-mlp"
 
 _MNIST = Recipe(data="mnist", optimiser="adam", rate=0.01, schedule="one-cycle", c=0.01)
 _LINEAR = replace(_MNIST, architecture="linear")
-_MLP = replace(_MNIST, widths=(128,), batch_size=256, epochs=4, rate=0.015)
-_CNN = replace(_MNIST, architecture="cnn", widths=(64,), batch_size=128, epochs=4)
+_MLP = replace(_MNIST, widths=(128,), batch_size=256, epochs=4, rate=0.02, weight_decay=0.07)
+_CNN = replace(_MNIST, architecture="cnn", widths=(64,), batch_size=128, epochs=4, weight_decay=0.1)
 
 SHIPPED = {
     "digits-linear": Recipe(architecture="linear"),

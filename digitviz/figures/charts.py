@@ -102,7 +102,7 @@ class Plot:
         return tag(f"polyline.{style}", points=Html(points), style=f"stroke:{colour}")
 
     def dots(self, points: Any, colour: str, size: float) -> Html:
-        """Points are (n, 2). A dot is a line of no length with round ends: ten thousand of them make one small element."""
+        """Points are (n, 2). A dot is a line of no length with round ends, so thousands make one small element."""
         path = "".join(f"M{x} {y}h0" for x, y in self._points(*np.transpose(points)))
         return tag("path.dots", d=Html(path), style=f"stroke:{colour};--size:{size:g}")
 

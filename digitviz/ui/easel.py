@@ -62,14 +62,12 @@ def _pad(data: Dataset) -> Drawn:
 
 def _picture(widget: Callable[..., Any], data: Dataset, skip: frozenset[str]) -> Drawn:
     if file := widget(key=uploads.key()):
-        uploads.release(file)
-        st.session_state.pop("picture", None)
         small = io.BytesIO()  # a hall's pictures would fill the memory if they were kept as they came
         ink.open_picture(file).save(small, "WEBP", quality=95, method=0)
         st.session_state.picture = small.getvalue()
+        uploads.release(file)
         st.rerun()
     if "picture" not in st.session_state:
         return None
-    picture = ink.open_picture(io.BytesIO(st.session_state.picture))
     show("picture", drawing.photo(st.session_state.picture))
-    return ink.prepare(picture, data, skip)
+    return ink.prepare(ink.open_picture(io.BytesIO(st.session_state.picture)), data, skip)

@@ -30,6 +30,7 @@ def install() -> None:
 
 def show(key: str, *figures: Any, on_trace: Callable[[Trace], None] | None = None) -> None:
     """Draw figures, one below the other. A click changes the address; a tap or drag on a picture calls `on_trace`."""
+    key = f"figure-{key}"
 
     def clicked() -> None:
         changes = dict(parse_qsl(str(st.session_state[key].get("set"))[: address.LONGEST], keep_blank_values=True))

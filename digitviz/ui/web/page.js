@@ -16,8 +16,9 @@ function afterDrawing() {
   const card = cards.get(awaited)
   if (!card) return
   awaited = null
-  const { top, bottom } = card.getBoundingClientRect()
-  if (top > innerHeight - 220 || bottom < 220) card.scrollIntoView({ behavior: "smooth", block: "nearest" })
+  const { top, height } = card.getBoundingClientRect()
+  const block = top < 0 || height > innerHeight ? "start" : "end"
+  if (top > innerHeight - 220 || top + height / 2 < 0) card.scrollIntoView({ behavior: "smooth", block })
 }
 
 function goTo(link) {

@@ -33,14 +33,22 @@ def show(key: str, *figures: Any, on_trace: Callable[[Trace], None] | None = Non
     key = f"figure-{key}"
 
     def clicked() -> None:
-        changes = dict(parse_qsl(str(st.session_state[key].get("set"))[: address.LONGEST], keep_blank_values=True))
-        if "trace" not in changes:
-            address.update({name: value for name, value in changes.items() if re.fullmatch("(?!embed)[a-z_]+", name)})
-        elif on_trace:
-            with suppress(ValueError):
-                on_trace(parse_trace(changes["trace"]))
+        _obey(st.session_state.get(key, {}).get("set"), on_trace)
 
-    _figure(key=key, data=join(figures).encode(), on_set_change=clicked)
+    known = key in st.session_state
+    report = _figure(key=key, data=join(figures).encode(), on_set_change=clicked).set
+    if report and not known:  # Streamlit had dropped the figure's state, so the callback could not see this click
+        _obey(report, on_trace)
+        st.rerun()
+
+
+def _obey(report: object, on_trace: Callable[[Trace], None] | None) -> None:
+    changes = dict(parse_qsl(str(report or "")[: address.LONGEST], keep_blank_values=True))
+    if "trace" in changes and on_trace:
+        with suppress(ValueError):
+            on_trace(parse_trace(changes["trace"]))
+    elif changes:
+        address.update({name: value for name, value in changes.items() if re.fullmatch("(?!embed)[a-z_]+", name)})
 
 
 def parse_trace(text: str) -> Trace:

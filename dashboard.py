@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from digitviz.ui import address, jobs, shelf
+from digitviz.ui.page import PAGES, open_page
+from digitviz.ui.screen import show
+
 from digitviz.analysis import report
 from digitviz.experiments.relatives import linear_for
 from digitviz.figures import gallery, navigation, overview, reading
 from digitviz.figures.markup import folded, heading
 from digitviz.run import Run
-from digitviz.ui import address, jobs, shelf
-from digitviz.ui.page import PAGES, open_page
-from digitviz.ui.screen import show
 
 EXPLAINED = folded(
     mathematics="A layer turns its input <i>x</i> into <i>f</i>(<i>Wx</i> + <i>b</i>). The last gives a score "

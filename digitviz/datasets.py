@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from threading import Lock
+from threading import Condition, Lock
 from typing import Any
 
 import numpy as np
+from cachetools import cached
 
 _PACKAGE = Path(__file__).parent
 APP = _PACKAGE / "app" if (_PACKAGE / "app" / "dashboard.py").exists() else _PACKAGE.parent  # a wheel, or a checkout
@@ -85,6 +85,6 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 }
 
 
-@cache
+@cached({}, condition=Condition())  # visitors who arrive together must not each get a copy
 def built_in(name: str) -> Dataset:
     return from_file(ARTIFACTS / f"{name}.npz", name=name, **BUILT_IN[name])

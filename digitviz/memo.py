@@ -1,5 +1,6 @@
 """Remember results in memory, within a fixed number of bytes, for every visitor at once."""
 
+import sys
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from threading import Condition
@@ -9,11 +10,13 @@ from cachetools import LRUCache, cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+ENTRY_BYTES = 500  # for its key and its place in the cache
+
 
 def weigh(value: object) -> int:
     """Roughly the bytes that a result holds."""
     if isinstance(value, str | bytes):
-        return 64 + len(value)
+        return sys.getsizeof(value)
     if isinstance(value, tuple | list):
         return 64 + sum(map(weigh, value))
     if isinstance(value, dict):
@@ -28,7 +31,7 @@ def pool(megabytes: int) -> Callable[[Function], Function]:
 
     A run or data set is known by its `fingerprint`, so the cache keeps neither alive.
     """
-    cache: LRUCache[Hashable, Any] = LRUCache(megabytes << 20, getsizeof=weigh)
+    cache: LRUCache[Hashable, Any] = LRUCache(megabytes << 20, getsizeof=lambda result: ENTRY_BYTES + weigh(result))
     waiting = Condition()
 
     def remember(function: Function) -> Function:
@@ -41,5 +44,5 @@ def pool(megabytes: int) -> Callable[[Function], Function]:
 
 
 # Two pools, so that a stream of cheap figures cannot push out the slow measurements behind them.
-measured = pool(megabytes=110)
-drawn = pool(megabytes=24)
+measured = pool(megabytes=52)
+drawn = pool(megabytes=16)

@@ -8,9 +8,11 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
+from digitviz.analysis.embedding import PIXELS, components, layers_of
 from digitviz.analysis.units import absences, measure_all
 from digitviz.experiments.shift import offset_map
 from digitviz.recipe import SHIPPED
+from digitviz.run import Run
 from digitviz.store import folders, runs
 from digitviz.training.trainer import train
 
@@ -27,16 +29,24 @@ def split_digits() -> dict[str, np.ndarray]:
     return {"x_train": x, "y_train": y, **arrays}
 
 
+def take_notes(run: Run) -> None:
+    """Every slow measurement that a page might ask for, so that no lecture waits for one."""
+    measure_all(run)
+    offset_map(run)
+    for hidden in run.model.hidden:
+        absences(run, hidden.name)
+    for layer in layers_of(run):
+        for epoch in [run.kept] if layer == PIXELS else run.epochs:
+            components(run, layer, epoch)
+
+
 def rebuild(names: list[str]) -> None:
     # Stored runs know their data by this file's digest, so one that is there stays byte for byte.
     if not (path := datasets.ARTIFACTS / "digits.npz").exists():
         np.savez_compressed(path, allow_pickle=False, **split_digits())
     for name in names:
         run = train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
-        measure_all(run)
-        offset_map(run)
-        for layer in run.model.hidden:
-            absences(run, layer.name)
+        take_notes(run)
         folder = folders.network_folder(name)
         shutil.rmtree(folder, ignore_errors=True)
         runs.write(run, folder)

@@ -68,6 +68,12 @@ def examples(data: Dataset, recipe: Recipe, split: str) -> Examples:
     return Examples(transforms.arrange(data.pixels(source)[rows], recipe, split), data.labels[source][rows], data.peak)
 
 
+def first_test_examples(data: Dataset, recipe: Recipe, count: int) -> Examples:
+    """The start of the test split, without the cost of arranging the rest."""
+    pixels = transforms.arrange(data.pixels("test")[:count], recipe, "test")
+    return Examples(pixels, data.labels["test"][:count], data.peak)
+
+
 @measured
 def _test_examples(data: Dataset, frame: int, shuffle: str, seed: int, share: float) -> Examples:
     return examples(data, Recipe(frame=frame, shuffle=shuffle, shuffle_seed=seed, shuffle_share=share), "test")
@@ -75,6 +81,8 @@ def _test_examples(data: Dataset, frame: int, shuffle: str, seed: int, share: fl
 
 def test_examples(data: Dataset, recipe: Recipe) -> Examples:
     """The test split, held once for all the recipes that arrange it alike."""
+    if not recipe.frame and recipe.shuffle == "none":
+        return Examples(data.pixels("test"), data.labels["test"], data.peak)
     return _test_examples(data, recipe.frame, recipe.shuffle, recipe.shuffle_seed, recipe.shuffle_share)
 
 

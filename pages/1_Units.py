@@ -2,15 +2,16 @@
 
 import streamlit as st
 
+from digitviz.ui import address, controls
+from digitviz.ui.page import open_page
+from digitviz.ui.screen import say, show
+
 from digitviz.analysis.units import ORDERS, can_unshuffle, strongest
 from digitviz.figures import reading, units
 from digitviz.figures.markup import folded
 from digitviz.figures.portraits import Look
 from digitviz.figures.unit import detail
 from digitviz.run import Run
-from digitviz.ui import address, controls
-from digitviz.ui.page import open_page
-from digitviz.ui.screen import show
 
 EXPLAINED = folded(
     mathematics="A unit computes <i>f</i>(<i>w</i> · <i>x</i> + <i>b</i>). In the first layer, <i>w</i> has one "
@@ -39,7 +40,7 @@ def units_page(run: Run) -> None:
     unit, off = address.index("unit", size, strongest(run, layer)), tuple(sorted({*address.indices("off", size)}))
     image = address.index("image", len(run.test), None)
     with summary:
-        show("summary", units.summary(run, layer))
+        say(units.summary(run, layer))
 
     left, right = st.columns([7, 5])
     with left:

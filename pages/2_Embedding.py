@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from digitviz.ui import address, controls
+from digitviz.ui.page import open_page
+from digitviz.ui.screen import parse_trace, say, show
+
 from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, usual_layer
 from digitviz.figures import embedding, reading
 from digitviz.figures.markup import folded
 from digitviz.run import Run
-from digitviz.ui import address, controls
-from digitviz.ui.page import open_page
-from digitviz.ui.screen import parse_trace, show
 
 EXPLAINED = folded(
     mathematics="A layer gives each image a list of numbers. Principal component analysis centres these lists and "
@@ -29,7 +30,7 @@ def embedding_page(run: Run) -> None:
         epoch = controls.slider("Epoch", "epoch", run.epochs, run.kept, clears=["pick"])
         mistakes = controls.toggle("Mark mistakes", "mistakes")
         images = controls.toggle("Images as marks", "images")
-        with st.popover("Axes"):
+        with controls.folded("Axes", st.popover):
             x = controls.menu("Across", "x", AXES, 1, clears=["pick"])
             y = controls.menu("Up", "y", AXES, 2, clears=["pick"])
             solid = controls.toggle("3-D: the first three components", "solid")
@@ -37,7 +38,7 @@ def embedding_page(run: Run) -> None:
     marks = embedding.Marks(tuple(sorted({*address.indices("classes", len(classes))})), mistakes, images)
     trace = address.read("pick", parse_trace, ())
     with summary:
-        show("summary", embedding.summary(run, plane, solid))
+        say(embedding.summary(run, plane, solid))
 
     left, right = st.columns([6, 5])
     with left:

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from digitviz.ui import address, controls, shelf
+from digitviz.ui.page import network_in, open_page
+from digitviz.ui.screen import say, show
+
 from digitviz.experiments.relatives import title
 from digitviz.figures import mistakes, reading
 from digitviz.figures.markup import folded, heading
 from digitviz.run import Run
-from digitviz.ui import address, controls, shelf
-from digitviz.ui.page import network_in, open_page
-from digitviz.ui.screen import show
 
 EXPLAINED = folded(
     mathematics="Recall is a diagonal cell over its row, and precision is that cell over its column. To compare two "
@@ -20,7 +21,7 @@ EXPLAINED = folded(
 
 
 def mistakes_page(run: Run) -> None:
-    show("summary", mistakes.summary(run))
+    say(mistakes.summary(run))
     with controls.row():
         shares = controls.toggle("Shares of each row", "shares")
         diagonal = controls.toggle("Diagonal", "diagonal", True, help="The images that are read correctly.")

@@ -5,6 +5,10 @@ from functools import partial
 
 import streamlit as st
 
+from digitviz.ui import address, controls, jobs, shelf
+from digitviz.ui.page import open_page
+from digitviz.ui.screen import say, show
+
 from digitviz.analysis.notes import is_noted
 from digitviz.analysis.units import largest
 from digitviz.errors import UserError
@@ -16,9 +20,6 @@ from digitviz.figures import shuffle as shuffle_figures
 from digitviz.figures.markup import folded, heading, lead, side_by_side
 from digitviz.recipe import RANGES, Recipe
 from digitviz.run import Run
-from digitviz.ui import address, controls, jobs, shelf
-from digitviz.ui.page import open_page
-from digitviz.ui.screen import show
 
 SHUFFLE_EXPLAINED = folded(
     mathematics="A shuffle is a list of places: an image becomes <code>x[perm]</code>. If all images get the same "
@@ -62,8 +63,7 @@ def shuffle_view(run: Run) -> None:
             else shelf.find_trained(shuffled, run.data)
         )
     with summary:
-        show(
-            "summary",
+        say(
             shuffle_figures.answer(original, retrained, guess)
             if guess and retrained
             else shuffle_figures.question(original, shuffled),
@@ -92,7 +92,7 @@ def why_view(run: Run) -> None:
         original, shuffled, unit, address.index("image", len(run.test), gallery.usual_image(run.data))
     )
     with summary:
-        show("summary", words)
+        say(words)
     with pictures:
         show("proof", side_by_side(picture, theorem.PROOF))
     check = partial(shuffle.matched_start, shuffled, run.data)
@@ -160,7 +160,7 @@ def shift_view(run: Run) -> None:
     with right:
         show("classes", shift_figures.by_class(run, how))
     with summary:
-        show("summary", shift_figures.summary(run, how))
+        say(shift_figures.summary(run, how))
 
     mapped = [other for other in shelf.alike(run) if is_noted(other, shift.offset_map)]
     show(
@@ -172,7 +172,7 @@ def shift_view(run: Run) -> None:
         limits.admit_map(run)
         if jobs.on_request("Map this network", ("map", run.fingerprint), partial(shift.measure_map, run)) is not None:
             show("own map", side_by_side(shift_figures.offsets(run, dx, dy)))
-    show("explained", SHIFT_EXPLAINED)
+    say(SHIFT_EXPLAINED)
 
 
 def frames_view(run: Run) -> None:

@@ -3,6 +3,10 @@
 import numpy as np
 import streamlit as st
 
+from digitviz.ui import address, controls, easel, jobs, shelf
+from digitviz.ui.page import open_page
+from digitviz.ui.screen import show
+
 from digitviz import ink
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
@@ -13,9 +17,6 @@ from digitviz.experiments.shift import OFFSETS
 from digitviz.figures import drawing, reading
 from digitviz.figures.markup import folded, side_by_side
 from digitviz.run import Run
-from digitviz.ui import address, controls, easel, jobs, shelf
-from digitviz.ui.page import open_page
-from digitviz.ui.screen import show
 
 EXPLAINED = folded(
     mathematics="A network knows only images like those it was trained on. So the size, pen width and centre of the "

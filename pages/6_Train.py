@@ -5,6 +5,11 @@ from typing import Any
 
 import streamlit as st
 
+from digitviz.ui import address, bring, controls, jobs, shelf
+from digitviz.ui.page import network_in, open_page
+from digitviz.ui.recipe_form import recipe_form
+from digitviz.ui.screen import say, show
+
 from digitviz.analysis import report
 from digitviz.errors import UserError
 from digitviz.experiments import checks, grid, limits
@@ -16,10 +21,6 @@ from digitviz.importing.networks import export
 from digitviz.recipe import DEFAULT
 from digitviz.run import Run
 from digitviz.training.script import script
-from digitviz.ui import address, bring, controls, jobs, shelf
-from digitviz.ui.page import network_in, open_page
-from digitviz.ui.recipe_form import recipe_form
-from digitviz.ui.screen import show
 
 EXPLAINED = folded(
     mathematics="Each step takes a batch of images, finds the gradient <i>g</i> of their mean loss, and moves the "
@@ -42,7 +43,7 @@ def recipe_view(run: Run) -> None:
         recipe, data = recipe_form(start)
         trained = shelf.find_trained(recipe, data)
         pressed = jobs.asked("Train it again" if trained else "Train", jobs.training(recipe, data))
-        show("questions", lead("Or ask, of the 8×8 network:"))
+        say(lead("Or ask, of the 8×8 network:"))
         with controls.row():
             for question, changes in QUESTIONS.items():
                 st.button(question, on_click=ask, args=[changes])
@@ -70,7 +71,7 @@ def recipe_view(run: Run) -> None:
                 "secondary",
             ):
                 show("checks", training.checked(found))
-    show("explained", EXPLAINED)
+    say(EXPLAINED)
 
 
 def downloads(run: Run) -> None:
@@ -102,7 +103,7 @@ def grid_view(run: Run) -> None:
                 "Which width and rate are best? Try half and twice this width, and a third and a tenth of this rate."
             )
             show("grid", training.grid(found, start) if found else waiting)
-    show("explained", EXPLAINED)
+    say(EXPLAINED)
 
 
 VIEWS = {

@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from digitviz.ui import address, presenter, shelf, student
+from digitviz.ui.page import open_page
+from digitviz.ui.screen import say, show
+
 from digitviz.classroom import rooms
 from digitviz.errors import UserError
 from digitviz.figures import room as figures
 from digitviz.figures.markup import folded, notice
 from digitviz.run import Run
-from digitviz.ui import address, presenter, shelf, student
-from digitviz.ui.page import open_page
-from digitviz.ui.screen import show
 
 EXPLAINED = folded(
     mathematics="A test score estimates how often a network is right on images drawn as its test images were. Its "
@@ -23,7 +24,7 @@ def lobby(run: Run, problem: str = "") -> None:
     show("lobby", problem and notice(problem), figures.lobby(run))
     left, right = st.columns(2, border=True)
     with left:
-        show("lecturer", figures.FOR_LECTURERS)
+        say(figures.FOR_LECTURERS)
         if st.button("Open a room", type="primary"):
             if shelf.is_own(run.name):
                 raise UserError("Only you can see this network, so a room cannot use it. Choose another to open one.")
@@ -31,12 +32,12 @@ def lobby(run: Run, problem: str = "") -> None:
             address.update({"net": run.name, "room": room.code, "key": room.key}, keep=False)
             st.rerun()
     with right, st.form("join", border=False):
-        show("student", figures.FOR_STUDENTS)
+        say(figures.FOR_STUDENTS)
         code = st.text_input("The room's code", max_chars=10)
         if st.form_submit_button("Join") and code.strip():
             address.update({"room": code.strip().upper()}, keep=False)
             st.rerun()
-    show("explained", EXPLAINED)
+    say(EXPLAINED)
 
 
 def holds_key(room: rooms.Room) -> bool:
@@ -57,7 +58,7 @@ def classroom_page(run: Run) -> None:
     projecting = st.query_params.get("view") == "project"
     if holds_key(room):
         presenter.present(room, run, projecting)
-        show("explained", EXPLAINED)
+        say(EXPLAINED)
     elif projecting:
         show(
             "locked", notice("To see the drawings again, press your browser's Back button: that address has your key.")

@@ -48,7 +48,8 @@ def visit(address, **more):
 
 
 def markup(app):
-    return "".join(figure.proto.bytes.decode() for figure in app.get("bidi_component")[1:])
+    figures = [figure.proto.bytes.decode() for figure in app.get("bidi_component")[1:]]
+    return "".join(figures + [said.proto.body for said in app.get("html")])
 
 
 def words(app):

@@ -12,7 +12,7 @@ from digitviz.analysis import units
 from digitviz.analysis.embedding import embed
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.report import validation_correct
-from digitviz.analysis.responses import answers, responses, score
+from digitviz.analysis.responses import answers, mean_active, responses, score
 from digitviz.datasets import ARTIFACTS
 from digitviz.experiments import grid, seeds, shift, shuffle
 from digitviz.recipe import SHIPPED
@@ -56,14 +56,14 @@ def test_commonest_mistakes(mlp):
 def test_units(mlp):
     found = units.activity(mlp, "hidden1", mlp.kept)
     assert (found.dead, len(found.rare)) == ((20,), 6)
-    assert round(responses(mlp).active["hidden1"], 1) == 22.4
+    assert round(mean_active(mlp, "hidden1").item(), 1) == 22.4
 
 
 @pytest.mark.parametrize("name", ["digits-mlp", "mnist-mlp"])
 def test_the_projection_is_scikit_learns_exact_pca(name):
     run = digitviz.load(name)
     ours, theirs = embed(run, "hidden1", run.kept), PCA(3, svd_solver="full")
-    points = theirs.fit_transform(responses(run).units["hidden1"].astype(float))
+    points = theirs.fit_transform(responses(run, "hidden1").astype(float))
     assert ours.variance[:3] == pytest.approx(theirs.explained_variance_ratio_, abs=1e-5)
     assert np.abs(np.abs(ours.points[:, :3]) - np.abs(points)).max() < 1e-3
 

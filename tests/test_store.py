@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 
 import digitviz
 from digitviz import Recipe, UserError
+from digitviz.store import data as stored_data
 from digitviz.store import folders, runs
 
 RUN = digitviz.train(Recipe(epochs=2))
@@ -117,3 +119,9 @@ def test_a_full_or_read_only_disk_is_named(monkeypatch, code, words):
         with pytest.raises(UserError, match=f"{words}.*DIGITVIZ_HOME"):
             save()
     assert folders.network_names()[-1] == digitviz.load("earlier").name
+
+
+def test_visitors_who_arrive_together_share_one_copy_of_the_data():
+    stored_data.save(replace(RUN.data, name="copy"))
+    with ThreadPoolExecutor(16) as pool:
+        assert len(set(pool.map(digitviz.load_data, ["copy"] * 16))) == 1

@@ -1,13 +1,14 @@
 """Principal components of what a layer makes of the test images."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
+from digitviz.analysis.notes import noted
 from digitviz.analysis.responses import sweep
 from digitviz.memo import measured
 from digitviz.networks import Network
@@ -15,6 +16,7 @@ from digitviz.run import Run
 
 PIXELS = "pixels"
 COMPONENTS = 6
+GUIDES = 500  # test images that decide which way an axis points
 MOST_FEATURES = 1300  # maps with more numbers than this are averaged down first: the cost grows with their cube
 
 
@@ -44,50 +46,64 @@ def features(model: Network, layer: str, images: Tensor) -> Tensor:
 class Embedding:
     points: np.ndarray  # (test images, COMPONENTS); zero beyond the layer's own number of features
     variance: np.ndarray  # the share that each component keeps
-    mean: np.ndarray  # (features,)
-    axes: np.ndarray  # (features, COMPONENTS)
+    dimensions: int
     averaged: bool  # whether the layer's maps were averaged down
 
 
 @measured
 def embed(run: Run, layer: str, epoch: int) -> Embedding:
-    """Exact PCA. An axis may point either way, so each epoch's follow those of its neighbour towards the kept epoch."""
-    if epoch == run.kept:
-        return _principal_components(run, layer, epoch)
-    if layer == PIXELS:
-        return embed(run, layer, run.kept)
-    neighbour = run.epochs[run.epochs.index(epoch) + (1 if epoch < run.kept else -1)]
-    guide = embed(run, layer, neighbour)
-    found = _principal_components(run, layer, epoch)
-    signs = np.where((found.points * guide.points).sum(0) < 0, -1, 1).astype(np.float32)
-    return replace(found, points=found.points * signs, axes=found.axes * signs)
-
-
-def _principal_components(run: Run, layer: str, epoch: int) -> Embedding:
-    model = run.model_at(epoch)
-    chunks = list(sweep(run.test, lambda images: features(model, layer, images)))
-    mean = (torch.stack([chunk.sum(0, dtype=torch.float64) for chunk in chunks]).sum(0) / len(run.test)).float()
-    scatter = torch.zeros(len(mean), len(mean), dtype=torch.float64)
-    for chunk in chunks:
-        centred = chunk.sub_(mean).double()
-        scatter.addmm_(centred.T, centred)
-    spreads, directions = torch.linalg.eigh(scatter)  # in rising order
-    count = min(COMPONENTS, len(mean))
-    axes, variance = torch.zeros(len(mean), COMPONENTS), torch.zeros(COMPONENTS)
-    axes[:, :count] = directions[:, -count:].flip(1)
-    variance[:count] = spreads[-count:].flip(0).clamp(min=0) / spreads.sum().clamp(min=1e-30)
-    axes *= axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()  # each axis's largest entry is positive
-    with torch.no_grad():
-        averaged = _output(model, layer, torch.zeros(1, *model.shape)).numel() > len(mean)
-    points = torch.cat([chunk @ axes for chunk in chunks])
-    return Embedding(points.numpy(), variance.numpy(), mean.numpy(), axes.numpy(), averaged)
+    model, found = run.model_at(epoch), components(run, layer, epoch)
+    points = torch.cat(list(sweep(run.test, lambda images: _project(model, layer, found, images))))
+    whole = _output(model, layer, torch.zeros(1, *model.shape)).numel()
+    return Embedding(points.numpy(), found[-1], len(found) - 2, averaged=whole > len(found) - 2)
 
 
 def project(run: Run, layer: str, images: np.ndarray) -> np.ndarray:
     """Where new images land among the test images: (n, COMPONENTS)."""
-    found = embed(run, layer, run.kept)
-    rows = features(run.model, layer, torch.tensor(images, dtype=torch.float32))
-    return ((rows - torch.from_numpy(found.mean)) @ torch.from_numpy(found.axes)).numpy()
+    return _project(run.model, layer, components(run, layer, run.kept), torch.tensor(images).float()).numpy()
+
+
+def _project(model: Network, layer: str, found: np.ndarray, images: Tensor) -> Tensor:
+    return features(model, layer, images) @ torch.from_numpy(found[:-2]) - torch.from_numpy(found[-2])
+
+
+@noted
+def components(run: Run, layer: str, epoch: int) -> np.ndarray:
+    """A column for each component: its axis, then the mean along it, then its share of the variance.
+
+    An axis may point either way, so each epoch's follow those of its neighbour towards the kept epoch.
+    """
+    if epoch != run.kept and layer == PIXELS:
+        return components(run, layer, run.kept)
+    found = _exact_pca(run, layer, epoch)
+    if epoch != run.kept:
+        neighbour = run.epochs[run.epochs.index(epoch) + (1 if epoch < run.kept else -1)]
+        images = torch.from_numpy(run.test[:GUIDES].images)
+        guide = _project(run.model_at(neighbour), layer, components(run, layer, neighbour), images)
+        agreement = (_project(run.model_at(epoch), layer, found, images) * guide).sum(0).numpy()
+        found[:-1] *= np.where(agreement < 0, -1, 1)
+    return found
+
+
+def _exact_pca(run: Run, layer: str, epoch: int) -> np.ndarray:
+    model = run.model_at(epoch)
+    size = features(model, layer, torch.zeros(1, *model.shape)).shape[1]
+    total, products = torch.zeros(size, dtype=torch.float64), torch.zeros(size, size, dtype=torch.float64)
+
+    def add(images: Tensor) -> None:
+        rows = features(model, layer, images).double()
+        total.add_(rows.sum(0))
+        products.addmm_(rows.T, rows)
+
+    list(sweep(run.test, add))
+    spreads, axes = torch.linalg.eigh(products.addr_(total, total, alpha=-1 / len(run.test)))  # centred; rising order
+    axes, shares = (
+        axes.flip(1)[:, :COMPONENTS],
+        spreads.flip(0)[:COMPONENTS].clamp(min=0) / spreads.sum().clamp(min=1e-6),
+    )
+    axes = axes * axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()  # each axis's largest entry is positive
+    found = torch.vstack([axes, total @ axes / len(run.test), shares]).float().numpy()
+    return np.pad(found, ((0, 0), (0, COMPONENTS - found.shape[1])))
 
 
 @dataclass(frozen=True)

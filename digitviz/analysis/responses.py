@@ -1,9 +1,8 @@
-"""What a network's units and outputs do on the test images: the one pass that most other analyses start from."""
+"""What a network's units and outputs do on the test images: where most other analyses start."""
 
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +11,6 @@ from torch import Tensor
 
 from digitviz.analysis.notes import noted
 from digitviz.analysis.statistics import Score
-from digitviz.memo import measured
 from digitviz.networks import Layer
 from digitviz.run import Examples, Run
 
@@ -44,32 +42,24 @@ def is_active(layer: Layer, output: Tensor) -> Tensor:
     return active.amax((2, 3)) if output.dim() == 4 else active
 
 
-@dataclass(frozen=True)
-class Responses:
-    units: dict[str, np.ndarray]  # by layer, (images, units); "output" holds the scores
-    active: dict[str, float]  # by hidden layer, the mean number of units active on an image
+def responses(run: Run, layer: str) -> np.ndarray:
+    """(test images, units): each unit's response to each image."""
+    stop = run.model.layers[layer].stop
+    return torch.cat(list(sweep(run.test, lambda images: per_unit(run.model.through(images, 0, stop))))).numpy()
 
 
-@measured
-def responses(run: Run) -> Responses:
-    model, test = run.model, run.test
-
-    def work(images: Tensor) -> tuple[dict[str, Tensor], list[int]]:
-        outputs = model.activations(images)
-        active = [int(is_active(layer, outputs[layer.name]).sum()) for layer in model.hidden]
-        return {name: per_unit(output) for name, output in outputs.items()}, active
-
-    parts, counts = zip(*sweep(test, work), strict=True)
-    units = {name: torch.cat([part[name] for part in parts]).numpy() for name in model.layers}
-    means = np.sum(counts, axis=0) / len(test)
-    active = {layer.name: float(mean) for layer, mean in zip(model.hidden, means, strict=True)}
-    return Responses(units, active)
+@noted
+def mean_active(run: Run, name: str) -> np.ndarray:
+    """How many of a layer's units are active on a test image, on average."""
+    layer = run.model.layers[name]
+    counts = sweep(run.test, lambda images: int(is_active(layer, run.model.through(images, 0, layer.stop)).sum()))
+    return np.array(sum(counts) / len(run.test))
 
 
 @noted
 def answers(run: Run) -> np.ndarray:
     """The class that each test image is read as."""
-    return responses(run).units["output"].argmax(1).astype(np.uint8)
+    return read_as(run.test, run.model).astype(np.uint8)
 
 
 def right(run: Run) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 from digitviz.analysis.embedding import embed, usual_layer
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.report import validation_correct
-from digitviz.analysis.responses import responses, score
+from digitviz.analysis.responses import mean_active, score
 from digitviz.analysis.units import activity
 from digitviz.run import Run
 
@@ -36,4 +36,4 @@ def figures(run: Run, linear: Run) -> dict[str, Any]:
 
 def _layer(run: Run, name: str) -> dict[str, Any]:
     found = activity(run, name, run.kept)
-    return {"dead": found.dead, "rare": found.rare, "active_per_image": responses(run).active[name]}
+    return {"dead": found.dead, "rare": found.rare, "active_per_image": mean_active(run, name).item()}

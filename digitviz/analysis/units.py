@@ -8,7 +8,7 @@ from torch import Tensor
 
 from digitviz import transforms
 from digitviz.analysis.notes import is_noted, noted
-from digitviz.analysis.responses import answers, is_active, read_as, responses, sweep
+from digitviz.analysis.responses import answers, is_active, mean_active, read_as, responses, sweep
 from digitviz.analysis.statistics import Score, mean_by_class
 from digitviz.memo import measured
 from digitviz.networks import Layer, Network
@@ -95,10 +95,16 @@ class Tuning:
 
 @measured
 def tuning(run: Run, layer: str) -> Tuning:
-    values = responses(run).units[layer]
-    by_class = mean_by_class(values, run.test.labels, len(run.data.classes))
-    top = torch.from_numpy(values).topk(min(TOP, len(values)), dim=0).indices.T.numpy()
-    return Tuning(by_class, by_class.argmax(0), top)
+    by_class, top = np.split(_tuning(run, layer), [len(run.data.classes)])
+    return Tuning(by_class, by_class.argmax(0), top.T.astype(int))
+
+
+@noted
+def _tuning(run: Run, layer: str) -> np.ndarray:
+    """A column for each unit: its mean for each class, then its top images."""
+    values = responses(run, layer)
+    top = torch.from_numpy(values).topk(min(TOP, len(values)), dim=0).indices.numpy()
+    return np.vstack([mean_by_class(values, run.test.labels, len(run.data.classes)), top])
 
 
 def strongest(run: Run, layer: str) -> int:
@@ -128,13 +134,8 @@ def silenced(output: Tensor, units: tuple[int, ...]) -> Tensor:
 @measured
 def score_without(run: Run, name: str, units: tuple[int, ...]) -> Score:
     """The test score with some units of one layer switched off."""
-    model, layer = run.model, run.model.layers[name]
-    if layer.kind == "dense":  # its output is already at hand
-        with torch.no_grad():
-            scores = model.through(silenced(torch.from_numpy(responses(run).units[name]), units), layer.stop)
-        read = scores.numpy().argmax(1)
-    else:
-        read = read_as(run.test, lambda x: model.through(silenced(model.through(x, 0, layer.stop), units), layer.stop))
+    model, stop = run.model, run.model.layers[name].stop
+    read = read_as(run.test, lambda images: model.through(silenced(model.through(images, 0, stop), units), stop))
     return Score.of(read == run.test.labels)
 
 
@@ -195,5 +196,8 @@ def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
 def measure_all(run: Run) -> None:
     """Take the slow measurements that the pages open with now, so that the run carries them as notes."""
     answers(run)
+    for layer in run.model.layers:
+        _tuning(run, layer)
+        mean_active(run, layer)
     for epoch in run.epochs if run.model.hidden else ():
         active_counts(run, epoch)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
+from threading import Lock
 
 import numpy as np
 import torch
@@ -14,12 +15,14 @@ from digitviz.datasets import Dataset
 from digitviz.memo import measured
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
-from digitviz.run import Run, examples, split_sizes, test_examples
+from digitviz.run import Run, examples, split_sizes
 from digitviz.training.descent import descend, steps_per_epoch
 from digitviz.training.trainer import build
 
 KINDS = {"pixels": "All pixels", "share": "A share", "rows": "Rows", "blocks": "Blocks", "each": "New for each image"}
 MOST_STEPS = 1020  # of the matched-start check
+
+_one_copy = Lock()  # of the test images in memory, however many visitors are trying shuffles
 
 
 def with_shuffle(recipe: Recipe, kind: str, seed: int = 0, share: float = Recipe.shuffle_share) -> Recipe:
@@ -31,8 +34,8 @@ def with_shuffle(recipe: Recipe, kind: str, seed: int = 0, share: float = Recipe
 @measured
 def score_on(run: Run, arrangement: Recipe) -> Score:
     """A network's score on the test images as another recipe arranges them."""
-    test = test_examples(run.data, arrangement)
-    return Score.of(read_as(test, run.model) == test.labels)
+    with _one_copy:
+        return Score.of(read_as(examples(run.data, arrangement, "test"), run.model) == run.data.labels["test"])
 
 
 def matched(model: Network, order: np.ndarray) -> Network:

@@ -68,7 +68,7 @@ def summary(run: Run, plane: Plane, solid: bool) -> Html:
     return lead(
         f"Each of the {len(found.points):,} test images is a point, placed by {what}. The picture keeps ",
         strong(f"{shares.sum():.1%} of the variance"),
-        f" of {len(found.mean):,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
+        f" of {found.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
         found.averaged and f" The layer's maps were first averaged down to at most {MOST_FEATURES:,} numbers.",
     )
 

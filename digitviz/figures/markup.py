@@ -53,7 +53,8 @@ def card(
     if rows is not None:
         tools.append(tag("button", "CSV", data_csv=to_csv(rows), title="Download the numbers"))
     caption = tag("figcaption", tag("h3", title), tag("span.tools", tools))
-    return tag("figure.card", caption, *children, data_current=urlencode(current) if current else None)
+    figure = tag("figure.card", caption, *children, data_current=urlencode(current) if current else None)
+    return Html(figure.encode("ascii", "xmlcharrefreplace").decode())  # one "−" would double its size in memory
 
 
 def to_csv(rows: Iterable[Sequence[Any]]) -> str:

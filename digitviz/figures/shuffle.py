@@ -13,7 +13,7 @@ from digitviz.figures.pixels import picture
 from digitviz.figures.portraits import Look, portrait, shared_scale
 from digitviz.memo import drawn
 from digitviz.recipe import IMPORTED, Recipe
-from digitviz.run import Run, test_examples
+from digitviz.run import Run, first_test_examples
 
 GUESSES = {"chance": "No better than chance", "worse": "Clearly worse", "same": "About the same"}
 SAME = 0.015  # a loss of less than this share of the images counts as "about the same"
@@ -23,7 +23,7 @@ SHOWN = 10
 def samples(run: Run, recipe: Recipe, name: str) -> Html:
     """One row of test images, as a recipe arranges them. Each leads to the run's view of it."""
     indices = gallery.samples(run.data)[:SHOWN].tolist()
-    images = test_examples(run.data, recipe)[indices].images
+    images = first_test_examples(run.data, recipe, max(indices) + 1)[indices].images
     tiles = [
         link("tile", "", {"net": run.name, "image": index}, picture(image, f"Test image {index}"))
         for index, image in zip(indices, images, strict=True)

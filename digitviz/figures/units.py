@@ -4,7 +4,7 @@ import numpy as np
 
 from digitviz.analysis import units
 from digitviz.analysis.report import counted
-from digitviz.analysis.responses import responses, score
+from digitviz.analysis.responses import mean_active, score
 from digitviz.figures.charts import Axis, Plot, class_name, key, signed
 from digitviz.figures.gallery import captioned, tiles
 from digitviz.figures.markup import Html, button, card, join, lead, note, strong, tag
@@ -46,7 +46,7 @@ def summary(run: Run, layer: str) -> Html:
         " and ",
         strong(f"{len(found.rare)} rarely active"),
         " (on under 1% of the training images, the dead included). On a test image, ",
-        strong(f"{responses(run).active[layer]:.1f} are active"),
+        strong(f"{mean_active(run, layer):.1f} are active"),
         " on average.",
     )
 

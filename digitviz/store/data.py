@@ -1,9 +1,10 @@
 """Data sets by name: the built-in ones and the user's."""
 
 from dataclasses import replace
-from functools import lru_cache
+from threading import Condition
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from digitviz import datasets
 from digitviz.datasets import Dataset
@@ -20,7 +21,7 @@ def load(name: str) -> Dataset:
         return _load(str(folders.home()), name, about["fingerprint"])
 
 
-@lru_cache(maxsize=4)
+@cached(LRUCache(4), condition=Condition())
 def _load(home: str, name: str, fingerprint: str) -> Dataset:
     """The arguments are the cache's key: a data set is held once, however many networks use it."""
     folder = folders.data_folder(name)

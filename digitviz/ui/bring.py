@@ -6,6 +6,9 @@ from typing import Any
 
 import streamlit as st
 
+from digitviz.ui import jobs, shelf, uploads
+from digitviz.ui.screen import say, show
+
 from digitviz.analysis.units import measure_all
 from digitviz.figures import training
 from digitviz.figures.markup import lead, note, tag
@@ -13,8 +16,6 @@ from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.networks import ACTIVATIONS
 from digitviz.run import Run
-from digitviz.ui import jobs, shelf, uploads
-from digitviz.ui.screen import show
 
 
 def _take(pressed: bool, files: list[Any], read: Callable[[], Any]) -> None:
@@ -76,7 +77,7 @@ def network_form(run: Run) -> None:
         return added
 
     _take(pressed, [file] if file else [], read)
-    show("limits", _limits(megabytes, "digitviz add-network FILE --data D --name NEW"))
+    say(_limits(megabytes, "digitviz add-network FILE --data D --name NEW"))
 
 
 def data_form(run: Run) -> None:
@@ -100,4 +101,4 @@ def data_form(run: Run) -> None:
         return data_files.from_uploads({file.name: file.getvalue() for file in files}, shelf.OWN_DATA, options)
 
     _take(pressed, files, read)
-    show("limits", _limits(data_files.BROWSER_BYTES >> 20, "digitviz add-data PATH --name NEW"))
+    say(_limits(data_files.BROWSER_BYTES >> 20, "digitviz add-data PATH --name NEW"))

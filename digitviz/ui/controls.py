@@ -1,15 +1,21 @@
 """Streamlit's widgets, tied to the address: each shows what the address says, and a change goes back to it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from digitviz.run import Run
 from digitviz.ui import address
 
+from digitviz.recipe import spell
+from digitviz.run import Run
+
 Value = TypeVar("Value")
+
+_in_sight = ContextVar("in_sight", default=True)
 
 
 def tie(key: str, value: Any, default: Any, clears: Sequence[str] = ()) -> dict[str, Any]:
@@ -32,6 +38,17 @@ def row() -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
+@contextmanager
+def folded(label: str, container: Callable[..., Any] = st.expander) -> Iterator[None]:
+    """Rare controls. While they are folded away they still give their values, but cost no widgets."""
+    with container(label, key=f"fold {label}", on_change="rerun"), row():
+        token = _in_sight.set(bool(st.session_state[f"fold {label}"]))
+        try:
+            yield
+        finally:
+            _in_sight.reset(token)
+
+
 def _pick(
     widget: Callable[..., Any],
     label: str,
@@ -43,7 +60,7 @@ def _pick(
 ) -> Value:
     default = next(iter(options)) if default is None else default
     value = address.one_of(key, options, default)
-    if len(options) > 1:  # a choice of one is no choice
+    if len(options) > 1 and _in_sight.get():  # a choice of one is no choice
         widget(label, list(options), format_func=options.__getitem__, **tie(key, value, default, clears), **style)
     return value
 
@@ -81,7 +98,8 @@ def slider(
 
 def toggle(label: str, key: str, default: bool = False, **style: Any) -> bool:
     value = bool(address.index(key, 2, default))
-    st.toggle(label, **tie(key, value, default), **style)
+    if _in_sight.get():
+        st.toggle(label, **tie(key, value, default), **style)
     return value
 
 
@@ -89,6 +107,13 @@ def number(label: str, key: str, count: int, default: int = 0, **style: Any) -> 
     """A whole number below `count`."""
     value = address.index(key, count, default)
     st.number_input(label, 0, count - 1, **tie(key, value, default), **{"width": 160, **style})
+    return value
+
+
+def text(label: str, key: str, parse: Callable[[str], Value], default: Value, **style: Any) -> Value:
+    value = address.read(key, parse, default)
+    if _in_sight.get():
+        st.text_input(label, **tie(key, spell(value), spell(default)), **style)
     return value
 
 

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from digitviz.ui import address, canvas, controls, uploads
+from digitviz.ui.screen import show
+
 from digitviz import ink
 from digitviz.classroom.rooms import CANVAS
 from digitviz.datasets import Dataset, to_floats
 from digitviz.experiments.drawing import PAD_SIDE, painted, parse_pad, spell_pad
 from digitviz.figures import drawing
-from digitviz.ui import address, canvas, controls, uploads
-from digitviz.ui.screen import show
 
 Drawn = ink.Prepared | np.ndarray | None  # a pad's image needs no preparing
 

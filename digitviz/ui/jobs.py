@@ -8,6 +8,9 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
+from digitviz.ui import shelf
+from digitviz.ui.screen import show
+
 from digitviz.analysis.report import counted
 from digitviz.analysis.units import measure_all
 from digitviz.datasets import Dataset
@@ -20,8 +23,6 @@ from digitviz.recipe import Recipe
 from digitviz.run import Run
 from digitviz.store import runs
 from digitviz.training import trainer
-from digitviz.ui import shelf
-from digitviz.ui.screen import show
 
 Result = TypeVar("Result")
 Kind = Literal["primary", "secondary"]

@@ -1,13 +1,13 @@
 """What every page has: the navigation, its question, and the choice of network."""
 
 import ast
-import gc
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 import streamlit as st
-import torch
+
+from digitviz.ui import address, controls, screen, shelf, tuning
+from digitviz.ui.screen import say, show
 
 from digitviz.datasets import APP
 from digitviz.errors import UserError
@@ -16,8 +16,6 @@ from digitviz.figures import navigation
 from digitviz.figures.markup import notice, tag
 from digitviz.recipe import DEFAULT
 from digitviz.run import Run
-from digitviz.ui import address, controls, screen, shelf
-from digitviz.ui.screen import show
 
 Body = Callable[[Run], None]
 
@@ -28,12 +26,6 @@ def _page_at(path: Path) -> navigation.Page:
 
 
 PAGES = {path.name: _page_at(path) for path in [APP / "dashboard.py", *sorted(APP.glob("pages/*.py"))]}
-
-
-@cache
-def _prepare_server() -> None:
-    torch.set_num_threads(1)  # visitors already work side by side
-    gc.freeze()  # the libraries' objects are here to stay, so no collection need look at them again
 
 
 def network_in(key: str, default: Run | None = None) -> Run | None:
@@ -54,7 +46,7 @@ def network_in(key: str, default: Run | None = None) -> Run | None:
 
 def open_page(file: str, body: Body, bare: bool = False) -> None:
     """Draw a page. A click runs only `body` again, unless it changes the network. A bare page has nothing else."""
-    _prepare_server()
+    tuning.after_imports()
     page = PAGES[Path(file).name]
     st.set_page_config(f"{page.name} · digitviz", navigation.ICON, layout="wide")
     screen.install()
@@ -62,7 +54,7 @@ def open_page(file: str, body: Body, bare: bool = False) -> None:
     if not bare:
         show("navigation", navigation.bar(tuple(PAGES.values()), page, run.name))
         with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
-            show("question", tag("h1", page.question))
+            say(tag("h1", page.question))
             names = {name: name for name in shelf.network_names()} | {run.name: title(run)}
             tied = controls.tie("net", run.name, None, clears=("off", "start", "pick"))
             st.selectbox(

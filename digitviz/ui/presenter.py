@@ -5,6 +5,9 @@ from functools import partial
 import streamlit as st
 from streamlit.net_util import get_internal_ip
 
+from digitviz.ui import address, controls, shelf
+from digitviz.ui.screen import say, show
+
 from digitviz.classroom import links, rooms
 from digitviz.classroom.marking import Marking, as_npz
 from digitviz.classroom.rooms import Room
@@ -12,8 +15,6 @@ from digitviz.errors import UserError
 from digitviz.figures import room as figures
 from digitviz.figures.markup import note, notice, side_by_side
 from digitviz.run import Run
-from digitviz.ui import address, controls, shelf
-from digitviz.ui.screen import show
 
 PACE = 1  # seconds between looks at the room
 
@@ -23,8 +24,8 @@ def invite(room: Room) -> None:
     place = st.container()
     if links.is_local(url):
         found = get_internal_ip() or "localhost"
-        host = address.read("host", links.parse_host, default := "" if links.is_local(f"//{found}") else found)
-        st.text_input("This computer's address on the hall's network", **controls.tie("host", host, default))
+        default = "" if links.is_local(f"//{found}") else found
+        host = controls.text("This computer's address on the hall's network", "host", links.parse_host, default)
     link = links.join_link(url, room, host)
     with place:
         show(
@@ -71,8 +72,7 @@ def _keep_or_delete(room: Room, run: Run) -> None:
         address.update({"net": run.name}, keep=False)
 
     with st.popover("Keep or delete"):
-        show(
-            "keeping",
+        say(
             note(
                 "Bookmark this page: its address is your key to the room. Community Cloud's disk does not last, so "
                 "download the drawings before you leave."

@@ -4,13 +4,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import streamlit as st
+from digitviz.ui import controls, shelf
 
 from digitviz.datasets import Dataset
 from digitviz.experiments.relatives import arranged_like, trainable, usual
-from digitviz.recipe import CHOICES, MEANINGS, Recipe, parse, spell
+from digitviz.recipe import CHOICES, MEANINGS, Recipe, parse
 from digitviz.run import Run
-from digitviz.ui import address, controls, shelf
 
 FIRST = ["widths", "filters", "c", "rate", "epochs", "seed"]  # the others are folded
 WIDTH = 125
@@ -29,9 +28,7 @@ def _control(name: str, default: Any) -> Any:
     style: dict[str, Any] = {"help": MEANINGS[name], "width": WIDTH}
     if name in CHOICES:
         return controls.menu(label, name, {choice: choice for choice in CHOICES[name]}, default, **style)
-    value = address.read(name, partial(parse, name), default)
-    st.text_input(label, **controls.tie(name, spell(value), spell(default)), **style)
-    return value
+    return controls.text(label, name, partial(parse, name), default, **style)
 
 
 def recipe_form(start: Run) -> tuple[Recipe, Dataset]:
@@ -45,7 +42,7 @@ def recipe_form(start: Run) -> tuple[Recipe, Dataset]:
         for name in FIRST:
             if _applies(name, recipe):
                 recipe = replace(recipe, **{name: _control(name, getattr(recipe, name))})
-    with st.expander("More settings"), controls.row():
+    with controls.folded("More settings"):
         for name in MEANINGS:
             if name not in ("data", "architecture", *FIRST) and _applies(name, recipe):
                 recipe = replace(recipe, **{name: _control(name, getattr(recipe, name))})

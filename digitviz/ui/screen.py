@@ -9,9 +9,10 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
-from digitviz.figures.embedding import Trace
-from digitviz.figures.markup import join
 from digitviz.ui import address
+
+from digitviz.figures.embedding import Trace
+from digitviz.figures.markup import join, tag
 
 
 def _web(*names: str) -> str:
@@ -40,6 +41,11 @@ def show(key: str, *figures: Any, on_trace: Callable[[Trace], None] | None = Non
     if report and not known:  # Streamlit had dropped the figure's state, so the callback could not see this click
         _obey(report, on_trace)
         st.rerun()
+
+
+def say(*words: Any) -> None:
+    """Words with nothing to click. They cost the server less this way than as a figure."""
+    st.html(tag("div.dv", words))
 
 
 def _obey(report: object, on_trace: Callable[[Trace], None] | None) -> None:

@@ -4,6 +4,9 @@ from contextlib import suppress
 
 import streamlit as st
 
+from digitviz.ui import address, canvas, shelf
+from digitviz.ui.screen import show
+
 from digitviz.classroom import rooms
 from digitviz.classroom.rooms import Room
 from digitviz.errors import UserError
@@ -11,8 +14,6 @@ from digitviz.figures import room as figures
 from digitviz.figures.markup import note, notice
 from digitviz.ink.strokes import sketch_of
 from digitviz.run import Run
-from digitviz.ui import address, canvas, shelf
-from digitviz.ui.screen import show
 
 
 def network_of(room: Room) -> Run | None:

@@ -24,7 +24,7 @@ async function savePicture(card) {
   const { width, height } = card.getBoundingClientRect()
   const look = getComputedStyle(card)
   const copy = Object.assign(document.createElement("div"), { className: "dv" })
-  for (const name of ["--st-text-color", "--st-border-color", "font-family", "font-size", "color-scheme"]) {
+  for (const name of ["font-family", "font-size", "color-scheme"]) {
     copy.style.setProperty(name, look.getPropertyValue(name))
   }
   const styles = document.createElement("style")

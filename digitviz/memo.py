@@ -31,7 +31,9 @@ def pool(megabytes: int) -> Callable[[Function], Function]:
 
     A run or data set is known by its `fingerprint`, so the cache keeps neither alive.
     """
-    cache: LRUCache[Hashable, Any] = LRUCache(megabytes << 20, getsizeof=lambda result: ENTRY_BYTES + weigh(result))
+    budget = megabytes << 20
+    # A result larger than the whole budget still gets a place, or every caller would compute it again.
+    cache: LRUCache[Hashable, Any] = LRUCache(budget, lambda result: min(ENTRY_BYTES + weigh(result), budget // 2))
     waiting = Condition()
 
     def remember(function: Function) -> Function:

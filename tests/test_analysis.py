@@ -7,10 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn import metrics
 from torch import nn
 
 import digitviz
+from digitviz import memo
 from digitviz.analysis import embedding, report, units
 from digitviz.analysis.mistakes import confusion
 from digitviz.analysis.reading import explain_test_image
@@ -93,3 +96,16 @@ def test_names_stay_text_in_reports_and_csv():
     data = replace(MLP.data, fingerprint="marked", classes=tuple(f"[x](http://y) <b>{label}" for label in range(10)))
     assert r"\[x\](http\://y) \<b\>4 read as" in report.markdown(replace(MLP, data=data), None)
     assert list(csv.reader(io.StringIO(to_csv([("=1+1", "@a", -2, "a,b")])))) == [["'=1+1", "'@a", "-2", "a,b"]]
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=2, max_size=30))
+def test_nearest_others_are_those_of_a_full_search(points):
+    points = np.array(points, float)
+    distances = np.linalg.norm(points[:, None] - points, axis=2) + np.diag([np.inf] * len(points))
+    assert distances[range(len(points)), embedding.nearest_others(points)] == pytest.approx(distances.min(1))
+
+
+def test_a_result_larger_than_its_cache_is_still_computed_once():
+    calls = []
+    large = memo.pool(megabytes=1)(lambda: calls.append(1) or np.zeros(10**6))
+    assert (large() is large(), calls) == (True, [1])

@@ -96,7 +96,8 @@ def _exact_pca(run: Run, layer: str, epoch: int) -> np.ndarray:
         products.addmm_(rows.T, rows)
 
     list(sweep(run.test, add))
-    spreads, axes = torch.linalg.eigh(products.addr_(total, total, alpha=-1 / len(run.test)))  # centred; rising order
+    centred = products.addr_(total, total, alpha=-1 / len(run.test))
+    spreads, axes = torch.linalg.eigh(centred)  # in rising order
     axes, shares = (
         axes.flip(1)[:, :COMPONENTS],
         spreads.flip(0)[:COMPONENTS].clamp(min=0) / spreads.sum().clamp(min=1e-6),
@@ -123,15 +124,26 @@ class Plane:
 def overlap(run: Run, plane: Plane, first: int, second: int) -> tuple[int, int]:
     """Among the images of two classes: how many lie nearest to one of the other class, and out of how many."""
     chosen = np.isin(run.test.labels, (first, second))
-    points, labels = torch.from_numpy(plane.points(run)[chosen]), run.test.labels[chosen]
-    if len(labels) < 2:
-        return 0, len(labels)
-    nearest = []
-    for number, part in enumerate(points.split(500)):
-        distances = torch.cdist(part, points, compute_mode="donot_use_mm_for_euclid_dist")
-        distances.diagonal(500 * number).fill_(math.inf)  # no point is its own neighbour
-        nearest.append(distances.argmin(1))
-    return int((labels[torch.cat(nearest).numpy()] != labels).sum()), len(labels)
+    points, labels = plane.points(run)[chosen], run.test.labels[chosen]
+    return int((labels[nearest_others(points)] != labels).sum()), len(labels)
+
+
+def nearest_others(points: np.ndarray) -> np.ndarray:
+    """For each point, the nearest other. Each looks left and right, only as far as a nearer one could still be."""
+    order = np.argsort(points[:, 0])
+    x, y = points[order].T
+    nearest, distance = np.arange(len(x)), np.full(len(x), np.inf)
+    for step in (1, -1):
+        seekers = others = np.arange(len(x))
+        while len(seekers):
+            others = others + step
+            hopeful = (others >= 0) & (others < len(x))
+            hopeful &= np.abs(x[others % len(x)] - x[seekers]) < distance[seekers]
+            seekers, others = seekers[hopeful], others[hopeful]
+            gaps = np.hypot(x[others] - x[seekers], y[others] - y[seekers])
+            better = gaps < distance[seekers]
+            nearest[seekers[better]], distance[seekers[better]] = others[better], gaps[better]
+    return order[nearest][np.argsort(order)]
 
 
 def picked(points: np.ndarray, trace: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -1,0 +1,124 @@
+"""What a person waits for in Chromium: from a click, key or lifted pen to the frame after the figures last changed."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from statistics import median
+
+from playwright.sync_api import Page, TimeoutError
+
+from benchmarks.harness import SCREENS, SEVEN, chromium, serve, settle, stroke
+from benchmarks.table import Row
+
+NETWORKS = (
+    "digits-linear",
+    "mnist-mlp",
+    "mnist-cnn-shifted",
+)  # the least work, the most parameters but one, the most work
+PAGES = ["", "Units", "Embedding", "Mistakes", "Playground", "Draw", "Train", "Classroom"]
+VIEWS = [*(f"{page}?" for page in PAGES[:-1]), "Playground?view=shift"]
+
+STOPWATCH = """
+for (const type of ["pointerup", "keydown"]) addEventListener(type, () => (window.began = performance.now(), window.painted = 0), true)
+addEventListener("digitviz:drawn", () => requestAnimationFrame(() => setTimeout(() => (window.painted = performance.now()))), true)
+"""
+
+
+def painted(page: Page, act: Callable[[], object]) -> float | None:
+    """Milliseconds, or None if the action changed no figure."""
+    act()
+    with suppress(TimeoutError):
+        page.wait_for_function("window.painted", timeout=2500)
+        settle(page)
+        page.wait_for_timeout(120)
+        return page.evaluate("window.painted - window.began")
+    return None
+
+
+def controls(page: Page) -> Iterator[tuple[str, float | None]]:
+    """Use every control in sight once, and click in every figure."""
+    if page.locator("canvas.upper-canvas").count():
+        for shift in (0, 0.03, 0.06):
+            yield "a stroke", painted(page, lambda shift=shift: stroke(page, [(x + shift, y) for x, y in SEVEN]))
+    for place in range(page.locator(".dv [role=group]:has([data-set])").count()):
+        buttons = page.locator(".dv [role=group]:has([data-set])").nth(place).locator("[data-set]")
+        if buttons.count():
+            yield "a click in a figure", painted(page, buttons.last.click)
+    for surface in page.locator("[data-trace]").all():
+        yield "a click in a figure", painted(page, surface.click)
+    for slider in page.get_by_role("slider").all():
+        yield (
+            "a slider",
+            painted(
+                page,
+                lambda slider=slider: slider.press(
+                    "ArrowLeft" if slider.get_attribute("aria-valuetext") != "0" else "ArrowRight"
+                ),
+            ),
+        )
+    for toggle in page.locator(".stCheckbox label").all():
+        yield "a toggle or menu", painted(page, toggle.get_by_role("paragraph").first.click)
+    for menu in page.get_by_role("combobox").all()[:0:-1]:
+        if menu.count():
+            menu.click()
+            yield "a toggle or menu", painted(page, page.get_by_role("option", selected=False).first.click)
+
+
+def rows() -> Iterator[Row]:
+    with chromium() as browser:
+        page, start = browser.new_page(), time.perf_counter()
+        with serve() as server:
+            page.goto(f"{server.url}/?net=mnist-mlp")
+            page.wait_for_selector("img.pixels")
+            yield Row("Server start to first picture", f"{time.perf_counter() - start:.1f} s", target="5 s")
+            page.close()
+            times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+            for network in NETWORKS:
+                page = browser.new_context(**SCREENS["projector"]).new_page()
+                page.add_init_script(STOPWATCH)
+                for view in VIEWS:
+                    page.goto(f"{server.url}/{view}&net={network}")
+                    settle(page)
+                    page.wait_for_timeout(500)
+                    for kind, took in controls(page):
+                        times[kind][network] += [took] if took else []
+                for name in PAGES:
+                    times["a page change"][network].append(
+                        painted(page, page.locator("nav").get_by_text(name or "Overview").click)
+                    )
+                page.close()
+            targets = {
+                "a click in a figure": "150 ms",
+                "a page change": "700 ms",
+                "a slider": "200 ms",
+                "a stroke": "350 ms",
+            }
+            for kind, by_network in times.items():
+                each = (
+                    f"`{name}` {median(ms):.0f} ms (slowest of {len(ms)}: {max(ms):.0f})"
+                    for name, ms in by_network.items()
+                )
+                yield Row(f"Painted after {kind}", "; ".join(each), target=targets.get(kind, ""))
+            yield Row("The server's memory after all that", f"{server.megabytes():.0f} MB", target="600 MB")
+            sizes = {
+                name or "Overview": downloaded(
+                    browser.new_context(**SCREENS["phone"]).new_page(), f"{server.url}/{name}?net=mnist-mlp"
+                )
+                for name in PAGES
+            }
+            each = (
+                f"{name} {files / 1e6:.1f} MB + {messages / 1e3:.0f} kB" for name, (files, messages) in sizes.items()
+            )
+            yield Row("A phone's first download: files + figures", "; ".join(each))
+
+
+def downloaded(page: Page, url: str) -> tuple[int, int]:
+    messages: list[int] = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: messages.append(len(frame))))
+    page.goto(url)
+    settle(page)
+    page.wait_for_load_state("networkidle")
+    return page.evaluate("performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"), sum(
+        messages
+    )

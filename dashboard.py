@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, jobs, shelf
+from digitviz.ui import address, jobs
 from digitviz.ui.page import PAGES, open_page
 from digitviz.ui.screen import show
 
@@ -27,11 +27,13 @@ def overview_page(run: Run) -> None:
     show("introduction", overview.introduction(run), overview.samples(run))
     show("reading", reading.test_image(run, image))
 
-    yardstick = linear_for(run)
-    linear = run if yardstick == run.recipe else shelf.find_trained(yardstick, run.data)
-    ways = navigation.ways_in(tuple(PAGES.values()), run.name)
-    show("facts", ways, heading("How good is it?"), overview.facts(run, linear), overview.learning(run, linear))
-    linear = linear or jobs.trained("Train a linear network to compare it with", yardstick, run.data)
+    facts = st.container()
+    linear: Run | None = run
+    if linear_for(run) != run.recipe:
+        linear = jobs.trained("Train a linear network to compare it with", linear_for(run), run.data)
+    with facts:
+        ways = navigation.ways_in(tuple(PAGES.values()), run.name)
+        show("facts", ways, heading("How good is it?"), overview.facts(run, linear), overview.learning(run, linear))
     show("report", overview.write_up(run, linear), EXPLAINED)
     st.download_button("Download the report", lambda: report.markdown(run, linear), f"{run.name}.md", on_click="ignore")
 

@@ -8,20 +8,17 @@ from statistics import median
 
 from playwright.sync_api import Page, TimeoutError
 
-from benchmarks.harness import SCREENS, SEVEN, chromium, serve, settle, stroke
+from benchmarks.harness import PAGES, SCREENS, SEVEN, chromium, serve, settle, stroke
 from benchmarks.table import Row
 
-NETWORKS = (
-    "digits-linear",
-    "mnist-mlp",
-    "mnist-cnn-shifted",
-)  # the least work, the most parameters but one, the most work
-PAGES = ["", "Units", "Embedding", "Mistakes", "Playground", "Draw", "Train", "Classroom"]
+NETWORKS = ("digits-linear", "mnist-mlp", "mnist-cnn-shifted")  # from the least work for an image to the most
 VIEWS = [*(f"{page}?" for page in PAGES[:-1]), "Playground?view=shift"]
 
 STOPWATCH = """
-for (const type of ["pointerup", "keydown"]) addEventListener(type, () => (window.began = performance.now(), window.painted = 0), true)
-addEventListener("digitviz:drawn", () => requestAnimationFrame(() => setTimeout(() => (window.painted = performance.now()))), true)
+const begin = () => Object.assign(window, { began: performance.now(), painted: 0 })
+const end = () => requestAnimationFrame(() => setTimeout(() => (window.painted = performance.now())))
+for (const type of ["pointerup", "keydown"]) addEventListener(type, begin, true)
+addEventListener("digitviz:drawn", end, true)
 """
 
 

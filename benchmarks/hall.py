@@ -9,13 +9,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from benchmarks.harness import Server, serve
+from benchmarks.harness import PAGES, Server, serve
 from benchmarks.serving import files_for
 from benchmarks.table import Row, spread
 from benchmarks.visitor import Visitor
 from digitviz.recipe import SHIPPED
 
-PAGES = ["", "Units", "Embedding", "Mistakes", "Playground", "Draw", "Train", "Classroom"]
 ARRIVAL = 30  # seconds in which everybody arrives
 PAUSE = 5  # mean seconds between one visitor's actions
 MINUTES = float(os.environ.get("HALL_MINUTES", 10))
@@ -136,7 +135,8 @@ def room(files: dict[str, set[str]]) -> str:
         found = asyncio.run(lecture(server))
         with closing(sqlite3.connect(server.home / "rooms.sqlite")) as database:
             kept, different = database.execute("SELECT count(*), count(DISTINCT strokes) FROM drawings").fetchone()
-        return f"{kept:,} kept, {kept - different} doubled, in {time.monotonic() - start:.0f} s; {found.result()}; presenter's update {spread(looks)}"
+        took = f"{kept:,} kept, {kept - different} doubled, in {time.monotonic() - start:.0f} s"
+        return f"{took}; {found.result()}; presenter's update {spread(looks)}"
 
 
 def all_files() -> dict[str, set[str]]:

@@ -17,6 +17,7 @@ import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 ROOT = Path(__file__).parent.parent
+PAGES = ["", "Units", "Embedding", "Mistakes", "Playground", "Draw", "Train", "Classroom"]
 SCREENS = {
     "projector": {"viewport": {"width": 1280, "height": 720}},
     "phone": {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True},

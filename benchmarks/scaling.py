@@ -1,4 +1,4 @@
-"""Time and extra memory of each step for mnist-mlp: as it is, with ten times the images, and with ten times the units."""
+"""Time and extra memory of each step for mnist-mlp: as it is, and with ten times the images or the units."""
 
 import tempfile
 import threading

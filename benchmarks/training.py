@@ -31,9 +31,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def ours(recipe: Recipe) -> tuple[float, str]:
     """The median time, and each seed's mistakes."""
     found = [timed(lambda seed=seed: digitviz.train(replace(recipe, seed=seed))) for seed in SEEDS]
-    return median(seconds for seconds, _ in found), ", ".join(
-        dict.fromkeys(f"{score(run).wrong:,}" for _, run in found)
-    )
+    return median(seconds for seconds, _ in found), " / ".join(f"{score(run).wrong:,}" for _, run in found)
 
 
 def peer(name: str) -> tuple[float, str]:

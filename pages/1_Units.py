@@ -44,10 +44,11 @@ def units_page(run: Run) -> None:
 
     left, right = st.columns([7, 5])
     with left:
-        show("grid", units.grid(run, layer, look, by, off, part) if run.model.hidden else units.templates(run, look))
+        grid = units.grid(run, layer, look, by, off, part) if run.model.hidden else units.templates(run, look)
+        show("grid", grid, units.feature_maps(run, layer, image or 0))
     with right:
         show("detail", detail(run, layer, unit, look, off))
-    show("reading", image is not None and reading.test_image(run, image), units.feature_maps(run, layer, image or 0))
+    show("reading", image is not None and reading.test_image(run, image))
     show("layer", units.heatmap(run, layer, part), units.timeline(run, layer), EXPLAINED)
 
 

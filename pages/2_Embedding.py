@@ -24,23 +24,23 @@ AXES = {axis: f"Component {axis}" for axis in range(1, COMPONENTS + 1)}
 def embedding_page(run: Run) -> None:
     classes = dict(enumerate(run.data.classes))
     summary = st.container()
-    with controls.row():
+    left, right = st.columns([6, 5])
+    with right, controls.row():
         layers = {name: name for name in layers_of(run)}
         layer = controls.menu("Layer", "layer", layers, usual_layer(run), clears=["pick"])
         epoch = controls.slider("Epoch", "epoch", run.epochs, run.kept, clears=["pick"])
-        mistakes = controls.toggle("Mark mistakes", "mistakes")
-        images = controls.toggle("Images as marks", "images")
         with controls.folded("Axes", st.popover):
             x = controls.menu("Across", "x", AXES, 1, clears=["pick"])
             y = controls.menu("Up", "y", AXES, 2, clears=["pick"])
             solid = controls.toggle("3-D: the first three components", "solid")
+        mistakes = controls.toggle("Mark mistakes", "mistakes")
+        images = controls.toggle("Images as marks", "images")
     plane = Plane(layer, epoch, x - 1, y - 1)
     marks = embedding.Marks(tuple(sorted({*address.indices("classes", len(classes))})), mistakes, images)
     trace = address.read("pick", parse_trace, ())
     with summary:
         say(embedding.summary(run, plane, solid))
 
-    left, right = st.columns([6, 5])
     with left:
         if solid:
             show("chips", embedding.chips(run, marks))

@@ -191,7 +191,7 @@ def frames_view(run: Run) -> None:
 VIEWS = {
     "shuffle": ("Shuffle", shuffle_view),
     "why": ("Why", why_view),
-    "seeds": ("Many seeds", seeds_view),
+    "seeds": ("Seeds", seeds_view),
     "architectures": ("Architectures", architectures_view),
     "shift": ("Shift", shift_view),
     "frames": ("Frames", frames_view),

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from PIL import Image, ImageDraw
 
 import digitviz
 from digitviz import cli
+from digitviz.datasets import APP
 
 
 @pytest.fixture
@@ -84,3 +86,13 @@ def test_data_in_use_is_not_removed(run):
     run("add-data own.npz --name own")
     run("train digits-mlp --data own --epochs 1 --name own-mlp")
     assert "Remove those networks first" in run("remove own")
+
+
+LECTURE = (APP / "docs/lecture.md").read_text(encoding="utf-8")
+HOMEWORK = re.findall(r"`digitviz (.*)` \| (\d+) of 360", LECTURE)
+
+
+def test_the_homeworks_answers(run):
+    found = [int(re.search(r"(\d+) of 360", run(command))[1]) for command, _ in HOMEWORK]
+    assert len(found) == 8
+    assert found == pytest.approx([int(answer) for _, answer in HOMEWORK], abs=4)

@@ -18,7 +18,8 @@ def class_name(classes: Sequence[str], label: int) -> Html:
 
 
 def signed(value: float, form: str = ".2f") -> str:
-    return f"{value:+{form}}".replace("-", "−")
+    text = f"{value:+{form}}"
+    return text.replace("-", "−") if text.strip("+-0.") else text[1:]  # zero has no sign
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,19 @@ def _plot(run: Run, plane: Plane) -> Plot:
 
 
 @drawn
+def _label_places(run: Run, plane: Plane) -> dict[int, np.ndarray]:
+    """The middle of each class, with neighbours eased apart until all can be read."""
+    plot, points, labels = _plot(run, plane), plane.points(run), np.unique(run.test.labels).tolist()
+    places = np.array([np.median(points[run.test.labels == label], axis=0) for label in labels])
+    room = (plot.y.high - plot.y.low) * np.array([0.06 + 0.025 * max(map(len, run.data.classes)), 0.085])
+    for _ in range(20):
+        apart = (places[:, None] - places) / room
+        distance = np.linalg.norm(apart, axis=2, keepdims=True).clip(1e-6)
+        places = places + 0.3 * room * (apart / distance * (1 - distance).clip(0)).sum(1)
+    return dict(zip(labels, places, strict=True))
+
+
+@drawn
 def summary(run: Run, plane: Plane, solid: bool) -> Html:
     found = embed(run, plane.layer, plane.epoch)
     shares = found.variance[[0, 1, 2] if solid else sorted({plane.x, plane.y})]
@@ -66,7 +79,7 @@ def summary(run: Run, plane: Plane, solid: bool) -> Html:
         else f"what {plane.layer} makes of it"
     )
     return lead(
-        f"Each of the {len(found.points):,} test images is a point, placed by {what}. The picture keeps ",
+        f"{len(found.points):,} test images, each placed by {what}. The picture keeps ",
         strong(f"{shares.sum():.1%} of the variance"),
         f" of {found.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
         found.averaged and f" The layer's maps were first averaged down to at most {MOST_FEATURES:,} numbers.",
@@ -97,9 +110,7 @@ def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[H
         drawing += rings + join(
             plot.dots(points[wrong & (labels == label)], palette.class_colour(label), size + 2) for label in present
         )
-    pins += [
-        plot.pin(*np.median(points[labels == label], axis=0), class_name(run.data.classes, label)) for label in present
-    ]
+    pins += [plot.pin(*_label_places(run, plane)[label], class_name(run.data.classes, label)) for label in present]
     return drawing, join(pins)
 
 
@@ -123,8 +134,8 @@ def scatter(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
     ringed = " Ringed points are the trained network's mistakes." * marks.mistakes
     return card(
         f"{plane.layer}{'' if plane.epoch == run.kept else f' at epoch {plane.epoch}'}",
-        chips(run, marks),
         plot,
+        chips(run, marks),
         note(f"Tap the picture, or draw round some points.{ringed}"),
     )
 

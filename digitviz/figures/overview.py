@@ -4,7 +4,7 @@ from digitviz.analysis import report
 from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
 from digitviz.figures import curves, gallery
-from digitviz.figures.charts import Axis
+from digitviz.figures.charts import Axis, signed
 from digitviz.figures.markup import Html, card, join, lead, note, side_by_side, stat, strong, table, tag
 from digitviz.memo import drawn
 from digitviz.run import Run, split_sizes
@@ -49,7 +49,7 @@ def facts(run: Run, linear: Run | None) -> Html:
     if linear and linear.fingerprint != run.fingerprint:
         gap = compare(run, linear).difference
         text = f"points against the linear network, paired standard error {100 * gap.error:.2f}"
-        stats.insert(2, stat(f"{100 * gap.mean:+.2f}".replace("-", "−"), text))
+        stats.insert(2, stat(signed(100 * gap.mean), text))
     layers = [
         (layer.name, layer.kind, layer.units, sum(values.numel() for values in model.chain[layer.start].parameters()))
         for layer in model.layers.values()

@@ -35,7 +35,8 @@ def portraits_are(run: Run, layer: str) -> str:
 @drawn
 def portrait(run: Run, layer: str, unit: int, look: Look | None = None) -> Html:
     if not has_weights(run, layer):
-        return picture(mosaic(run.test[units.tuning(run, layer).top[unit, :4]].images))
+        tuning = units.tuning(run, layer)
+        return picture(mosaic(run.test[tuning.top[unit, :4]].images) * tuning.by_class[:, unit].any())  # or blank
     look = look or Look(run.kept)
     weights = units.weight_images(run, look.epoch)[unit : unit + 1]
     if look.unshuffled:

@@ -83,7 +83,7 @@ def offsets(run: Run, dx: int, dy: int) -> Html:
             style=f"--depth:{share**2:.2f}",
         )
 
-    names = {step: signed(step, "d") if step else "0" for step in OFFSETS}
+    names = {step: signed(step, "d") for step in OFFSETS}
     body = [
         (tag("span.side", names[down]), [cell(across, down, count) for across, count in zip(OFFSETS, row, strict=True)])
         for down, row in zip(OFFSETS, counts, strict=True)

@@ -45,9 +45,9 @@ def summary(run: Run, layer: str) -> Html:
         strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} dead"),
         " and ",
         strong(f"{len(found.rare)} rarely active"),
-        " (on under 1% of the training images, the dead included). On a test image, ",
+        " (under 1%, the dead included). On the average test image, ",
         strong(f"{mean_active(run, layer):.1f} are active"),
-        " on average.",
+        ".",
     )
 
 
@@ -192,6 +192,8 @@ def timeline(run: Run, layer: str) -> Html:
         return Html()
     found = [units.activity(run, layer, epoch) for epoch in run.epochs]
     dead, rare = [len(each.dead) for each in found], [len(each.rare) for each in found]
+    if not any(rare):
+        return Html()
     plot = Plot(Axis("Epoch", 0, run.epochs[-1], "d"), Axis(f"{noun(run, layer).title()}s", -0.2, max(rare) + 1, "d"))
     marks = [plot.line(run.epochs, rare, SECOND, "dashed"), plot.line(run.epochs, dead, ACCENT)]
     return card(

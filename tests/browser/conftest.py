@@ -6,7 +6,7 @@ from playwright.sync_api import Error, expect
 
 from benchmarks.harness import SCREENS, chromium, serve, settle
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")

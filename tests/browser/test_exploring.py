@@ -5,9 +5,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.harness import serve, settle, stroke
-
-PAGES = ["Units", "Embedding", "Mistakes", "Playground", "Draw", "Train", "Classroom", ""]
+from benchmarks.harness import PAGES, serve, settle, stroke
 
 
 def heading(page, text):

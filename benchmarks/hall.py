@@ -152,8 +152,8 @@ def rows() -> Iterator[Row]:
         hall(files, 300, 50).result(),
         target="500 ms, 1.3 GB",
     )
-    for visitors in (100, 200, 300):
+    for visitors in (150, 250):
         yield Row(
-            f"{visitors} visitors on one core, for 3 minutes", hall(files, visitors, minutes=3, cores=(0,)).result()
+            f"{visitors} visitors on one core, for 2 minutes", hall(files, visitors, minutes=2, cores=(0,)).result()
         )
     yield Row("300 students send 10 drawings each", room(files), target="500 ms, none lost")

@@ -63,22 +63,22 @@ def multiply_rate() -> float:
 
 def rows() -> Iterator[Row]:
     targets = {"mnist-mlp": "10×, 221 wrong", "mnist-linear": "6×", "mnist-mlp-shifted": "", "mnist-linear-shifted": ""}
-    mine = {name: ours(SHIPPED[name]) for name in targets}
-    equal, _ = ours(
-        replace(SHIPPED["mnist-mlp"], epochs=20, batch_size=200, rate=0.001, schedule="constant", weight_decay=0)
-    )
     yield Row("Train `digits-mlp`", f"{ours(Recipe())[0]:.2f} s", target="0.5 s")
     seconds, _ = timed(lambda: seeds.many_seeds(SHIPPED["digits-mlp-shuffled"], digitviz.load_data("digits"), 100))
     yield Row("200 trainings of `digits-mlp`", f"{seconds:.1f} s", target="5 s")
     seconds, _ = timed(lambda: shift.offset_map(replace(digitviz.load("mnist-mlp"), notes={})))
     yield Row("The map of 81 shifts for `mnist-mlp`", f"{seconds:.1f} s", target="2 s")
-    theirs = {name: peer(name) for name in targets}
+    mine, theirs = {}, {}
     for name, target in targets.items():
+        theirs[name], mine[name] = peer(name), ours(SHIPPED[name])
         row = versus(f"Train `{name}`", mine[name][0], theirs[name][0], "s", target)
         yield row._replace(ours=f"{row.ours}; {mine[name][1]} wrong", peer=f"{row.peer}; {theirs[name][1]} wrong")
     yield versus(
         "Those four together", *(sum(seconds for seconds, _ in side.values()) for side in (mine, theirs)), "s", "10×"
     )
-    row = versus("Equal work: 20 epochs of Adam at batch 200", equal, theirs["mnist-mlp"][0], "s", "3×")
+    equal, _ = ours(
+        replace(SHIPPED["mnist-mlp"], epochs=20, batch_size=200, rate=0.001, schedule="constant", weight_decay=0)
+    )
+    row = versus("Equal work: 20 epochs of Adam at batch 200", equal, peer("mnist-mlp")[0], "s", "3×")
     operations, most = 20 * 60_000 * 2 * (2 * 784 * 128 + 3 * 128 * 10), multiply_rate()
     yield row._replace(ours=f"{row.ours}; {operations / equal / most:.0%} of the machine's {most / 1e9:.0f} GFLOPS")

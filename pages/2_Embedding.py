@@ -9,6 +9,7 @@ from digitviz.ui.screen import parse_trace, say, show
 from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, usual_layer
 from digitviz.figures import embedding, reading
 from digitviz.figures.markup import folded
+from digitviz.figures.solid import solid_scatter
 from digitviz.run import Run
 
 EXPLAINED = folded(
@@ -44,7 +45,7 @@ def embedding_page(run: Run) -> None:
     with left:
         if solid:
             show("chips", embedding.chips(run, marks))
-            st.plotly_chart(embedding.solid(run, plane, marks), config={"displaylogo": False})
+            st.plotly_chart(solid_scatter(run, plane, marks), config={"displaylogo": False})
         else:
             show(
                 "scatter",

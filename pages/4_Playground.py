@@ -17,7 +17,7 @@ from digitviz.experiments.relatives import trainable
 from digitviz.figures import architectures, gallery, theorem
 from digitviz.figures import shift as shift_figures
 from digitviz.figures import shuffle as shuffle_figures
-from digitviz.figures.markup import folded, heading, lead, side_by_side
+from digitviz.figures.markup import folded, heading, side_by_side
 from digitviz.recipe import RANGES, Recipe
 from digitviz.run import Run
 
@@ -57,17 +57,14 @@ def shuffle_view(run: Run) -> None:
         shuffled = chosen_shuffle(run)
         if not (original := jobs.unshuffled(run)):
             return
-        retrained = (
-            jobs.trained("Retrain it on these images", shuffled, run.data)
-            if guess
-            else shelf.find_trained(shuffled, run.data)
-        )
+        retrained = shelf.find_trained(shuffled, run.data)
+        if guess:
+            retrained = jobs.trained("Retrain it on these images", shuffled, run.data)
     with summary:
-        say(
-            shuffle_figures.answer(original, retrained, guess)
-            if guess and retrained
-            else shuffle_figures.question(original, shuffled),
-        )
+        if guess and retrained:
+            say(shuffle_figures.answer(original, retrained, guess))
+        else:
+            say(shuffle_figures.question(original, shuffled))
     with images:
         show("images", shuffle_figures.images(original, retrained, shuffled))
     with right:
@@ -88,18 +85,15 @@ def why_view(run: Run) -> None:
     if not (original := jobs.unshuffled(run)):
         return
     unit = address.index("unit", original.model.first.units, largest(original, 1)[0])
-    words, picture = theorem.one_sum(
-        original, shuffled, unit, address.index("image", len(run.test), gallery.usual_image(run.data))
-    )
+    image = address.index("image", len(run.test), gallery.usual_image(run.data))
+    words, picture = theorem.one_sum(original, shuffled, unit, image)
     with summary:
         say(words)
     with pictures:
         show("proof", side_by_side(picture, theorem.PROOF))
-    check = partial(shuffle.matched_start, shuffled, run.data)
     limits.admit([shuffled], run.data)
-    if found := jobs.on_request(
-        "Check it: train both ways from matched starts", ("matched", shuffled, run.data.fingerprint), check
-    ):
+    key, check = ("matched", shuffled, run.data.fingerprint), partial(shuffle.matched_start, shuffled, run.data)
+    if found := jobs.on_request("Check it: train both ways from matched starts", key, check):
         show("matched", theorem.matched(found))
 
 
@@ -113,15 +107,7 @@ def seeds_view(run: Run) -> None:
     work = partial(seeds.many_seeds, shuffled, run.data, count)
     found = jobs.on_request(f"Train {2 * count} networks", ("seeds", shuffled, run.data.fingerprint, count), work)
     with summary:
-        waiting = lead(
-            "One seed proves little. Train from many, with and without the shuffle: will the two piles differ?"
-        )
-        show(
-            "seeds",
-            theorem.seeds(found, len(run.test))
-            if found
-            else (waiting, shuffle_figures.images(run, None, shuffled) if run.recipe.shuffle == "none" else None),
-        )
+        show("seeds", theorem.seeds(found, len(run.test)) if found else theorem.before_seeds(run, shuffled))
 
 
 def on_mnist(suffix: str) -> architectures.Pairs:
@@ -130,13 +116,9 @@ def on_mnist(suffix: str) -> architectures.Pairs:
 
 def architectures_view(run: Run) -> None:
     pairs = on_mnist("shuffled")
-    figures = side_by_side(architectures.scores(pairs, "natural", "shuffled"), architectures.shuffled(*pairs[-1]))
-    show(
-        "shuffled",
-        architectures.summary("One shuffle of MNIST, for three kinds of network.", pairs),
-        figures,
-        SHUFFLE_EXPLAINED,
-    )
+    say(architectures.summary("One shuffle of MNIST, for three kinds of network.", pairs))
+    scores = architectures.scores(pairs, "natural", "shuffled")
+    show("shuffled", side_by_side(scores, architectures.shuffled(*pairs[-1])), SHUFFLE_EXPLAINED)
 
 
 def shift_view(run: Run) -> None:
@@ -145,13 +127,7 @@ def shift_view(run: Run) -> None:
         dx = controls.slider("Right (dx)", "dx", shift.OFFSETS, -1)
         dy = controls.slider("Down (dy)", "dy", shift.OFFSETS, 0)
         degrees = controls.slider("Turn (degrees)", "turn", range(-90, 91, 5), 0)
-        noise = controls.slider(
-            "Noise",
-            "noise",
-            [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1],
-            0,
-            help="The standard deviation of what is added to each pixel.",
-        )
+        noise = controls.slider("Noise (deviation)", "noise", [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1], 0)
         image = controls.number("Test image", "image", len(run.test), gallery.usual_image(run.data))
     how = shift.Disturbance(dx, dy, degrees, noise)
     left, right = st.columns(2)
@@ -163,11 +139,8 @@ def shift_view(run: Run) -> None:
         say(shift_figures.summary(run, how))
 
     mapped = [other for other in shelf.alike(run) if is_noted(other, shift.offset_map)]
-    show(
-        "maps",
-        heading("Every shift, with no turn or noise"),
-        side_by_side(shift_figures.offsets(other, dx, dy) for other in mapped),
-    )
+    maps = side_by_side(shift_figures.offsets(other, dx, dy) for other in mapped)
+    show("maps", heading("Every shift, with no turn or noise"), maps)
     if run not in mapped:
         limits.admit_map(run)
         if jobs.on_request("Map this network", ("map", run.fingerprint), partial(shift.measure_map, run)) is not None:
@@ -176,16 +149,10 @@ def shift_view(run: Run) -> None:
 
 
 def frames_view(run: Run) -> None:
-    pairs = on_mnist("shifted")
-    figures = side_by_side(
-        architectures.framed(*pairs[0], pairs[1][1]), architectures.scores(pairs, "centred", "shifted")
-    )
-    show(
-        "framed",
-        architectures.summary("Every MNIST digit now lies at a random place in a larger frame.", pairs),
-        figures,
-        SHIFT_EXPLAINED,
-    )
+    (centred, linear), (_, mlp), _ = pairs = on_mnist("shifted")
+    say(architectures.summary("Every MNIST digit now lies at a random place in a larger frame.", pairs))
+    scores = architectures.scores(pairs, "centred", "shifted")
+    show("framed", side_by_side(architectures.framed(centred, linear, mlp), scores), SHIFT_EXPLAINED)
 
 
 VIEWS = {

@@ -60,16 +60,11 @@ def recipe_view(run: Run) -> None:
             show("result", training.result(trained, start))
             downloads(trained)
         else:
-            limits.admit([recipe], data)
-            show("result", training.untrained(recipe))
+            say(training.untrained(recipe))
+        limits.admit([recipe], data)
         if recipe.architecture != "linear":
-            limits.admit([recipe], data)
-            if found := jobs.on_request(
-                "Run two quick checks",
-                ("checks", recipe, data.fingerprint),
-                lambda tell: checks.check(recipe, data),
-                "secondary",
-            ):
+            key, check = ("checks", recipe, data.fingerprint), lambda tell: checks.check(recipe, data)
+            if found := jobs.on_request("Run two quick checks", key, check, "secondary"):
                 show("checks", training.checked(found))
     say(EXPLAINED)
 
@@ -93,16 +88,10 @@ def grid_view(run: Run) -> None:
         candidates = grid.recipes(recipe, data)
         limits.admit(candidates, data)
         summary = st.container()
-        found = jobs.on_request(
-            f"Train {len(candidates)} networks",
-            ("grid", recipe, data.fingerprint),
-            partial(grid.search, candidates, data),
-        )
+        search = partial(grid.search, candidates, data)
+        found = jobs.on_request(f"Train {len(candidates)} networks", ("grid", recipe, data.fingerprint), search)
         with summary:
-            waiting = lead(
-                "Which width and rate are best? Try half and twice this width, and a third and a tenth of this rate."
-            )
-            show("grid", training.grid(found, start) if found else waiting)
+            show("grid", training.grid(found, start))
     say(EXPLAINED)
 
 

@@ -25,6 +25,9 @@ def lobby(run: Run, problem: str = "") -> None:
     left, right = st.columns(2, border=True)
     with left:
         say(figures.FOR_LECTURERS)
+        if room := st.session_state.get("presenting"):
+            back = {"room": room.code, "key": room.key}
+            st.button(f"Back to room {room.code}", on_click=address.update, args=[back])
         if st.button("Open a room", type="primary"):
             if shelf.is_own(run.name):
                 raise UserError("Only you can see this network, so a room cannot use it. Choose another to open one.")
@@ -43,9 +46,10 @@ def lobby(run: Run, problem: str = "") -> None:
 def holds_key(room: rooms.Room) -> bool:
     """The projector view has no key in its address, so it relies on this visitor's having shown it before."""
     if room.opens_with(st.query_params.get("key", "")):
-        st.session_state[f"key to {room.code}"] = True
+        st.session_state.presenting = room
         return True
-    return st.query_params.get("view") == "project" and f"key to {room.code}" in st.session_state
+    presenting = st.session_state.get("presenting")
+    return st.query_params.get("view") == "project" and presenting is not None and room.opens_with(presenting.key)
 
 
 def classroom_page(run: Run) -> None:

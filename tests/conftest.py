@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+import digitviz  # noqa: F401  (before any test multiplies a matrix)
+
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

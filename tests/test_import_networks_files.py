@@ -134,7 +134,7 @@ def test_an_exported_network_comes_back_exactly(name):
     run = digitviz.load(name)
     again = from_file(io.BytesIO(export(run)), "x.safetensors", run.data)
     assert again.model.steps == run.model.steps
-    assert again.test is run.test
+    assert np.array_equal(again.test.pixels, run.test.pixels)
     np.testing.assert_array_equal(again.predict(run.test[:50].images), run.predict(run.test[:50].images))
 
 

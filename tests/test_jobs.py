@@ -19,8 +19,10 @@ def queue():
     queue.submit("first", "somebody", lambda job: gate.wait())
 
     def drain():
+        done = Event()
+        queue.submit("last", "nobody", lambda job: done.set())
         gate.set()
-        queue._worker.submit(int).result()
+        done.wait()
 
     queue.drain = drain
     yield queue

@@ -6,8 +6,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
+from queue import SimpleQueue
 from typing import Any
 
 from cachetools import LRUCache
@@ -47,7 +48,8 @@ def _give_way() -> None:
     """Let visitors who only browse have the processor first. Only Linux can lower a single thread's priority."""
     responses.own_sweeps.here = True  # or its sweeps would be done, at full priority, in their thread
     if sys.platform == "linux":
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+        with suppress(OSError):  # some sandboxes forbid it
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
 
 
 class Queue:
@@ -55,7 +57,8 @@ class Queue:
         self._lock = threading.RLock()
         self._waiting: dict[Hashable, Job] = {}  # in order; the first is running
         self._results: LRUCache[Hashable, Any] = LRUCache(64)
-        self._worker = ThreadPoolExecutor(1, "training", initializer=_give_way)
+        self._turns: SimpleQueue[tuple[Job, Callable[[Job], Any]]] = SimpleQueue()
+        threading.Thread(target=self._work, name="training", daemon=True).start()  # so that Ctrl+C waits for no job
 
     def submit(self, key: Hashable, visitor: str, work: Callable[[Job], Any]) -> Job:
         """Ask for some work, or join those who already did. A visitor waits for one job at a time."""
@@ -71,7 +74,7 @@ class Queue:
                     f"The queue is at its limit of {MOST_WAITING} jobs. Try again soon, or use digitviz train."
                 )
             job = self._waiting[key] = Job(key, {visitor: time.monotonic()})
-            self._worker.submit(self._run, job, work)
+            self._turns.put((job, work))
             return job
 
     def place(self, job: Job, visitor: str) -> int:
@@ -96,6 +99,11 @@ class Queue:
         """What a recent job with this key was asked to remember, or None."""
         with self._lock:
             return self._results.get(key)
+
+    def _work(self) -> None:
+        _give_way()
+        while True:
+            self._run(*self._turns.get())
 
     def _run(self, job: Job, work: Callable[[Job], Any]) -> None:
         try:

@@ -5,7 +5,7 @@ from digitviz.analysis.responses import score
 from digitviz.figures.charts import Bar, bars, signed
 from digitviz.figures.markup import Html, card, join, lead, link, note, strong, tag
 from digitviz.figures.palette import ACCENT, SECOND
-from digitviz.figures.shuffle import first_layer, samples
+from digitviz.figures.strips import first_layer, samples
 from digitviz.memo import drawn
 from digitviz.run import Run
 

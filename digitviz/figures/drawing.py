@@ -18,7 +18,7 @@ from digitviz.figures.gallery import captioned, tiles
 from digitviz.figures.markup import Html, button, card, join, lead, note, notice, strong, tag
 from digitviz.figures.pixels import picture
 from digitviz.figures.reading import percent, probabilities
-from digitviz.figures.shuffle import samples
+from digitviz.figures.strips import samples
 from digitviz.memo import drawn
 from digitviz.run import Run
 

@@ -1,7 +1,6 @@
 """The PCA scatter, and what is read off it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from digitviz.figures.mistakes import usual_cell
 from digitviz.figures.pixels import picture
 from digitviz.memo import drawn, measured
 from digitviz.run import Run
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 ASPECT = 10 / 7  # of the plot's area; the stylesheet says the same
 COATS = 4  # the classes are painted in several coats, so that the last does not bury the others
@@ -209,37 +205,3 @@ def points_csv(run: Run, plane: Plane) -> str:
             *((index, run.data.classes[run.test.labels[index]], *row) for index, row in enumerate(points.tolist())),
         ]
     )
-
-
-def solid(run: Run, plane: Plane, marks: Marks) -> "Figure":
-    """The first three components, to turn by hand. Only this figure needs plotly."""
-    from html import escape
-
-    from plotly import graph_objects as go
-
-    points, labels, among = embed(run, plane.layer, plane.epoch).points, run.test.labels, marks.among(run)
-    figure = go.Figure(layout={"margin": {"l": 0, "r": 0, "t": 0, "b": 0}, "showlegend": False, "height": 520})
-    figure.update_scenes(
-        {f"{axis}axis_title": f"Component {place + 1}" for place, axis in enumerate("xyz")}, aspectmode="data"
-    )
-
-    def add(rows: np.ndarray, **style: Any) -> None:
-        figure.add_scatter3d(x=rows[:, 0], y=rows[:, 1], z=rows[:, 2], hoverinfo="name", **style)
-
-    for label in np.unique(labels[among]).tolist():
-        name, own = escape(run.data.classes[label]), points[labels == label]
-        add(
-            own,
-            name=name,
-            mode="markers",
-            marker={"size": 2 if len(points) > 2000 else 4, "color": palette.class_colour(label)},
-        )
-        add(np.median(own, axis=0)[None], name=name, mode="text", text=[f"<b>{name}</b>"], textfont={"size": 22})
-    if marks.mistakes:
-        add(
-            points[among & ~right(run)],
-            name="misread",
-            mode="markers",
-            marker={"size": 3, "symbol": "x", "color": "grey"},
-        )
-    return figure

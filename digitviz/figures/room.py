@@ -16,7 +16,7 @@ from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, gallery, mistakes, palette, reading
 from digitviz.figures.charts import class_name
 from digitviz.figures.markup import Html, button, card, join, lead, note, strong, table, tag
-from digitviz.figures.shuffle import samples
+from digitviz.figures.strips import samples
 from digitviz.memo import drawn
 from digitviz.run import Run
 

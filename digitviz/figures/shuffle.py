@@ -7,28 +7,15 @@ from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.experiments.shuffle import score_on
-from digitviz.figures import gallery
-from digitviz.figures.markup import Html, button, card, join, lead, link, note, strong, tag
-from digitviz.figures.pixels import picture
-from digitviz.figures.portraits import Look, portrait, shared_scale
+from digitviz.figures.markup import Html, button, card, lead, note, strong, tag
+from digitviz.figures.portraits import shared_scale
+from digitviz.figures.strips import first_layer, samples
 from digitviz.memo import drawn
 from digitviz.recipe import IMPORTED, Recipe
-from digitviz.run import Run, first_test_examples
+from digitviz.run import Run
 
 GUESSES = {"chance": "No better than chance", "worse": "Clearly worse", "same": "About the same"}
 SAME = 0.015  # a loss of less than this share of the images counts as "about the same"
-SHOWN = 10
-
-
-def samples(run: Run, recipe: Recipe, name: str) -> Html:
-    """One row of test images, as a recipe arranges them. Each leads to the run's view of it."""
-    indices = gallery.samples(run.data)[:SHOWN].tolist()
-    images = first_test_examples(run.data, recipe, max(indices) + 1)[indices].images
-    tiles = [
-        link("tile", "", {"net": run.name, "image": index}, picture(image, f"Test image {index}"))
-        for index, image in zip(indices, images, strict=True)
-    ]
-    return join(tag("h4", name), gallery.tiles(tiles, name, "row"))
 
 
 @drawn
@@ -108,17 +95,6 @@ def scores(original: Run, retrained: Run | None, shuffled: Recipe, guessing: boo
         and note("The retrained network has about your network's shape, but our recipe."),
         rows=[("case", "right", "out of"), *((name, result.correct, result.total) for name, result, _ in found)],
     )
-
-
-def first_layer(run: Run, name: str, unshuffled: bool = False) -> Html:
-    """One row of a network's largest weight images. Each leads to its unit."""
-    layer, look = run.model.first.name, Look(run.kept, unshuffled=unshuffled)
-    query = {"net": run.name, **({"unshuffle": 1} if unshuffled else {})}
-    tiles = [
-        link("tile", "Units", query | {"unit": unit}, portrait(run, layer, unit, look), title=f"Unit {unit}")
-        for unit in units.largest(run, SHOWN)
-    ]
-    return join(tag("h4", name), gallery.tiles(tiles, name, "row"))
 
 
 @drawn

@@ -8,6 +8,7 @@ from digitviz.figures.charts import Axis, Plot, key, signed
 from digitviz.figures.markup import Html, card, join, lead, note, side_by_side, strong, tag
 from digitviz.figures.palette import ACCENT, SECOND
 from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.strips import samples
 from digitviz.memo import drawn
 from digitviz.recipe import Recipe
 from digitviz.run import Run
@@ -84,6 +85,12 @@ def matched(found: MatchedStart) -> Html:
             ),
         ),
     )
+
+
+@drawn
+def before_seeds(run: Run, shuffled: Recipe) -> Html:
+    words = lead("One seed proves little. Train from many, on each kind of image: will the two piles of scores differ?")
+    return join(words, samples(run, shuffled.unshuffled, "Natural"), samples(run, shuffled, "Shuffled"))
 
 
 def seeds(found: ManySeeds, total: int) -> Html:

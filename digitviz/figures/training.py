@@ -11,13 +11,11 @@ from digitviz.figures import curves, gallery, overview
 from digitviz.figures.charts import Axis
 from digitviz.figures.markup import Html, card, join, lead, link, note, side_by_side, strong, table, tag
 from digitviz.figures.pixels import Scale, picture
-from digitviz.figures.shuffle import first_layer
+from digitviz.figures.strips import SHOWN, first_layer
 from digitviz.memo import drawn
 from digitviz.recipe import Recipe, spell
 from digitviz.run import Run, watched_split
 from digitviz.training.trainer import Progress
-
-SHOWN = 10
 
 
 def untrained(recipe: Recipe) -> Html:
@@ -82,7 +80,11 @@ def checked(found: checks.Checks) -> Html:
     )
 
 
-def grid(found: Grid, start: Run) -> Html:
+def grid(found: Grid | None, start: Run) -> Html:
+    if found is None:
+        return lead(
+            "Which width and rate are best? Try half and twice this width, and a third and a tenth of this rate."
+        )
     best, choice = found.best, found.choice
     if best is None or choice is None:
         return lead("Every run diverged. Start from a lower rate.")

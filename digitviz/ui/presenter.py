@@ -69,6 +69,7 @@ def present(room: Room, run: Run, projecting: bool) -> None:
 def _keep_or_delete(room: Room, run: Run) -> None:
     def delete() -> None:
         rooms.delete(room)
+        del st.session_state.presenting
         address.update({"net": run.name}, keep=False)
 
     with st.popover("Keep or delete"):

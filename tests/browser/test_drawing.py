@@ -106,6 +106,8 @@ def test_a_room_from_opening_to_deleting(visit):
         expect(visit(joining + guess).locator("svg.ink, .count")).to_have_count(0)
 
     presenter.reload()
+    presenter.locator("nav").get_by_text("Classroom").click()
+    presenter.get_by_role("button", name="Back to room").click()
     press(presenter, "Keep or delete")
     with presenter.expect_download() as download:
         press(presenter, "Download the drawings (.npz)")

@@ -1,4 +1,4 @@
-"""How does a network read a digit?"""
+"""How does a network read an image?"""
 
 import streamlit as st
 

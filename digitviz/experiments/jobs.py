@@ -1,12 +1,10 @@
 """The one queue for everything that a browser asks to have trained. A single thread works through it in order."""
 
 import logging
-import os
-import sys
 import threading
 import time
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
@@ -19,6 +17,19 @@ from digitviz.training.trainer import Progress
 
 MOST_WAITING = 400
 PATIENCE = 120  # seconds after which a job that nobody asks about is dropped
+COURTESY = 0.003  # seconds for which a job steps aside, after each of its steps, while a page is being drawn
+
+_pages: list[None] = []  # one entry for each
+
+
+@contextmanager
+def right_of_way() -> Iterator[None]:
+    """Python runs one thread at a time, and knows no priorities. Jobs slow down while anybody is in this block."""
+    _pages.append(None)
+    try:
+        yield
+    finally:
+        _pages.pop()
 
 
 class _Abandoned(Exception):
@@ -37,19 +48,13 @@ class Job:
     def watch(self, progress: Progress) -> None:
         """The work calls this, or `tell`, as it goes. That is also where it is stopped."""
         self.progress = progress
+        if _pages:
+            time.sleep(COURTESY)
         if time.monotonic() - max(self.visitors.copy().values(), default=-PATIENCE) >= PATIENCE:
             raise _Abandoned
 
     def tell(self, done: float) -> None:
         self.watch(Progress(done))
-
-
-def _give_way() -> None:
-    """Let visitors who only browse have the processor first. Only Linux can lower a single thread's priority."""
-    responses.own_sweeps.here = True  # or its sweeps would be done, at full priority, in their thread
-    if sys.platform == "linux":
-        with suppress(OSError):  # some sandboxes forbid it
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
 
 
 class Queue:
@@ -101,7 +106,7 @@ class Queue:
             return self._results.get(key)
 
     def _work(self) -> None:
-        _give_way()
+        responses.own_sweeps.here = True  # or a job would hold up the thread that sweeps for the pages
         while True:
             self._run(*self._turns.get())
 

@@ -17,6 +17,10 @@ def class_name(classes: Sequence[str], label: int) -> Html:
     return tag("span.class", classes[label], style=f"--c:{palette.class_colour(label)}")
 
 
+def has_long_names(classes: Sequence[str]) -> bool:
+    return max(map(len, classes)) > 2
+
+
 def signed(value: float, form: str = ".2f") -> str:
     text = f"{value:+{form}}"
     return text.replace("-", "−") if text.strip("+-0.") else text[1:]  # zero has no sign

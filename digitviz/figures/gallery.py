@@ -8,6 +8,7 @@ import numpy as np
 
 from digitviz.analysis.responses import answers
 from digitviz.datasets import Dataset
+from digitviz.figures.charts import has_long_names
 from digitviz.figures.markup import Html, button, note, tag
 from digitviz.figures.pixels import picture
 from digitviz.memo import drawn
@@ -41,8 +42,9 @@ def captioned(image: Html, *caption: Any) -> Html:
 def marked(image: Html, classes: Sequence[str], written: int, read: int, sets: dict[str, int]) -> Html:
     """An image that says how it was read."""
     name = f"Number {next(iter(sets.values()))}: {classes[written]}, read as {classes[read]}"
-    caption = classes[written] if read == written else f"{classes[written]}→{classes[read]}"
-    return button("tile" if read == written else "tile.wrong", sets, name, image, tag("span", caption), aria_label=name)
+    caption = [tag("span", classes[written]), read != written and tag("span", f"→{classes[read]}")]
+    kind = "tile" + ".wrong" * (read != written) + ".long" * has_long_names(classes)
+    return button(kind, sets, name, image, tag("span.pair", caption), aria_label=name)
 
 
 @drawn

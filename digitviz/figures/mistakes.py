@@ -10,7 +10,7 @@ from digitviz.analysis.report import counted, describe_mistakes
 from digitviz.analysis.responses import score
 from digitviz.experiments.relatives import title
 from digitviz.figures import gallery, palette
-from digitviz.figures.charts import bars, class_name, score_bar
+from digitviz.figures.charts import bars, class_name, has_long_names, score_bar
 from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, strong, tag
 from digitviz.memo import drawn
 from digitviz.run import Run
@@ -54,7 +54,7 @@ def matrix(heading: str, found: Confusion, classes: Sequence[str], style: Style,
     body = [
         (tag("span.side", class_name(classes, written)), [cell(written, read) for read in labels]) for written in labels
     ]
-    long = ".long" * (max(map(len, classes)) > 2)
+    long = ".long" * has_long_names(classes)
     cells = tag(f"div.matrix{long}", top, body, style=f"--across:{len(classes)}", role="group", aria_label=heading)
     return card(
         heading,

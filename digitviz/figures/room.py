@@ -138,7 +138,7 @@ def lobby(run: Run) -> Html:
     words = lead(
         "This network reads ",
         strong(f"{score(run).share:.1%}"),
-        " of its test images, by writers like these. A hall is full of new writers: let them draw on their phones, "
+        " of its test images. A hall is full of new writers: let them draw on their phones, "
         "and their digits become the test set.",
     )
     return words + samples(run, run.recipe, "Its test images")

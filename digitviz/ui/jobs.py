@@ -51,7 +51,8 @@ def _stop() -> None:
 def _pace(job: Job) -> float:
     """Seconds between looks at a job: the more there are who look, the less often each does."""
     place = queue.place(job, visitor())
-    return 3 if place > 3 or len(job.visitors) > 20 else 1 if place or len(job.visitors) > 3 else 0.25
+    crowd = 2 * place + len(job.visitors)
+    return 0.25 if crowd < 3 else 1 if crowd < 10 else 4
 
 
 def follow(key: Hashable, live: Live | None = None) -> Any:

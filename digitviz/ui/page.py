@@ -11,6 +11,7 @@ from digitviz.ui.screen import say, show
 
 from digitviz.datasets import APP
 from digitviz.errors import UserError
+from digitviz.experiments.jobs import right_of_way
 from digitviz.experiments.relatives import title
 from digitviz.figures import navigation
 from digitviz.figures.markup import notice, tag
@@ -75,6 +76,7 @@ def _draw(body: Body, name: str, asked_for: str | None) -> None:
     if st.query_params.get("net") != asked_for:
         st.rerun()
     try:
-        body(shelf.network(name))
+        with right_of_way():
+            body(shelf.network(name))
     except UserError as error:
         show("error", notice(str(error)))

@@ -55,6 +55,7 @@ def draw_page(run: Run) -> None:
                 drawing.invitation(run, easel.INVITATIONS[source] if reader else "Train the network below first."),
             )
         show("more", EXPLAINED)
+        nearest(data, np.zeros(data.shape))  # the training images load while the visitor is still drawing
         return
 
     image = drawn if isinstance(drawn, np.ndarray) else drawn.image

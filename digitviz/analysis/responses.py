@@ -23,12 +23,14 @@ own_sweeps = threading.local()  # a thread that sets `.here` does its own
 def sweep(these: Examples, work: Callable[[Tensor], Result]) -> Iterator[Result]:
     """Do some work on each chunk of images.
 
-    One thread does it for all callers, who take turns chunk by chunk. However many visitors ask at once, only one
+    One thread does it for all visitors, who take turns chunk by chunk. However many visitors ask at once, only one
     chunk's activations are in memory, and a short job never waits for the end of a long one.
     """
     quietly = torch.no_grad()(work)
+    # A script needs no turns, and a second thread that used every core would halve the speed of its later training.
+    alone = threading.current_thread() is threading.main_thread() or hasattr(own_sweeps, "here")
     for chunk in these.chunks():
-        yield quietly(chunk) if hasattr(own_sweeps, "here") else _worker.submit(quietly, chunk).result()
+        yield quietly(chunk) if alone else _worker.submit(quietly, chunk).result()
 
 
 def per_unit(output: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ def summary(run: Run, layer: str) -> Html:
         strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} dead"),
         " and ",
         strong(f"{len(found.rare)} rarely active"),
-        " (under 1%, the dead included). On the average test image, ",
+        " (on under 1% of images, the dead included). On the average test image, ",
         strong(f"{mean_active(run, layer):.1f} are active"),
         ".",
     )

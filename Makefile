@@ -1,4 +1,6 @@
-PYTHON ?= python3
+SUITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))'
+PYTHON ?= $(shell for each in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$each $(SUITS) 2>/dev/null && echo $$each && exit; done; echo python3)
 BIN := .venv/bin
 
 .PHONY: run test check bench rebuild setup
@@ -25,6 +27,9 @@ setup: .venv/tools-ready
 
 # Where PIP_FIND_LINKS says where the wheels are, the link in requirements.txt is left out.
 .venv/ready: requirements.txt pyproject.toml
+	@$(PYTHON) $(SUITS) || { echo "digitviz needs Python 3.11 to 3.14, but $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
+		"Install one, then run make again, or name it: make PYTHON=/path/to/python3.12"; exit 1; }
+	@$(BIN)/python $(SUITS) 2>/dev/null || rm -rf .venv  # one that another Python made
 	$(PYTHON) -m venv .venv
 	$(if $(PIP_FIND_LINKS),grep -v '^--find-links',cat) requirements.txt > .venv/requirements.txt
 	$(BIN)/pip install --quiet -r .venv/requirements.txt

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from digitviz.ui import address, jobs
-from digitviz.ui.page import PAGES, open_page
-from digitviz.ui.screen import show
+from digitviz.ui import address, controls, jobs
+from digitviz.ui.browser import show
+from digitviz.ui.page import open_page
 
 from digitviz.analysis import report
 from digitviz.experiments.relatives import linear_for
@@ -18,7 +18,8 @@ EXPLAINED = folded(
     "</i></sup> / Σ e<sup><i>z<sub>j</sub></i></sup>. The loss is −ln <i>p</i> of the right class. A share <i>s</i> "
     "of <i>n</i> test images has the standard error √(<i>s</i>(1 − <i>s</i>) / <i>n</i>).",
     misreading="“It scores higher than the linear network, so it is better.” On other test images both scores would "
-    "move. A gap means something only when it is more than about twice its paired standard error.",
+    "move. A gap means something only when it is more than about twice its paired standard error, and rests on "
+    "more than a handful of images.",
 )
 
 
@@ -32,10 +33,16 @@ def overview_page(run: Run) -> None:
     if linear_for(run) != run.recipe:
         linear = jobs.trained("Train a linear network to compare it with", linear_for(run), run.data)
     with facts:
-        ways = navigation.ways_in(tuple(PAGES.values()), run.name)
-        show("facts", ways, heading("How good is it?"), overview.facts(run, linear), overview.learning(run, linear))
+        show(
+            "facts",
+            navigation.WAYS_IN,
+            heading("How good is it?"),
+            overview.facts(run, linear),
+            overview.learning(run, linear),
+        )
     show("report", overview.write_up(run, linear), EXPLAINED)
-    st.download_button("Download the report", lambda: report.markdown(run, linear), f"{run.name}.md", on_click="ignore")
+    with controls.row() as row:
+        row.download("Download the report", f"{run.name}.md", lambda: report.markdown(run, linear))
 
 
 open_page(__file__, overview_page)

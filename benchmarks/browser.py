@@ -17,7 +17,7 @@ VIEWS = [*(f"{page}?" for page in PAGES[:-1]), "Playground?view=shift"]
 STOPWATCH = """
 const begin = () => Object.assign(window, { began: performance.now(), painted: 0 })
 const end = () => requestAnimationFrame(() => setTimeout(() => (window.painted = performance.now())))
-for (const type of ["pointerup", "keydown"]) addEventListener(type, begin, true)
+for (const type of ["pointerup", "keydown", "change"]) addEventListener(type, begin, true)
 addEventListener("digitviz:drawn", end, true)
 """
 
@@ -42,7 +42,7 @@ def controls(page: Page) -> Iterator[tuple[str, float | None]]:
         buttons = page.locator(".dv [role=group]:has([data-set])").nth(place).locator("[data-set]")
         if buttons.count():
             yield "a click in a figure", painted(page, buttons.last.click)
-    for surface in page.locator("[data-trace]").all():
+    for surface in page.locator("[data-lasso]").all():
         yield "a click in a figure", painted(page, surface.click)
     for slider in page.get_by_role("slider").all():
         yield (
@@ -54,12 +54,12 @@ def controls(page: Page) -> Iterator[tuple[str, float | None]]:
                 ),
             ),
         )
-    for toggle in page.locator(".stCheckbox label").all():
-        yield "a toggle or menu", painted(page, toggle.get_by_role("paragraph").first.click)
+    for toggle in page.get_by_role("switch").all():
+        yield "a toggle or menu", painted(page, toggle.click)
     for menu in page.get_by_role("combobox").all()[:0:-1]:
         if menu.count():
-            menu.click()
-            yield "a toggle or menu", painted(page, page.get_by_role("option", selected=False).first.click)
+            other = menu.locator("option:not(:checked)").first.get_attribute("value")
+            yield "a toggle or menu", painted(page, lambda menu=menu, other=other: menu.select_option(other))
 
 
 def rows() -> Iterator[Row]:

@@ -41,11 +41,12 @@ class Hall:
             page = visitor.random.choice(PAGES)
             return f"/{page}", await self.go_to(visitor, page, net=visitor.address.get("net", ""))
         if chance < 0.7 and visitor.canvas():
-            return "a stroke", await visitor.draw()
+            visitor.draw()
+            return "a stroke", await visitor.request()
         if chance < 0.7 and figures:
             return f"a click on /{visitor.page}", await visitor.click(visitor.random.choice(figures))
-        control = visitor.random.choice(visitor.widgets("selectbox", "checkbox", "slider", "button_group"))
-        return f"{control[1].label} on /{visitor.page}", await visitor.change(control)
+        key, values = visitor.random.choice(visitor.controls())
+        return f"{key} on /{visitor.page}", await visitor.set({key: visitor.random.choice(values)})
 
     async def browse(self, visitor: Visitor) -> None:
         self.seconds["arriving"].append(
@@ -61,12 +62,11 @@ class Hall:
         while time.monotonic() < self.end:
             network = visitor.random.choices(["digits-mlp", "mnist-mlp", "mnist-cnn"], [6, 3, 1])[0]
             await self.go_to(visitor, "Train", net=network, seed=visitor.random.randrange(1, 10**6))
-            await visitor.press("Train")
-            while visitor.polls and time.monotonic() < self.end:
-                fragment, pause = next(iter(visitor.polls.items()))
+            await visitor.request(action="train")
+            while (pause := visitor.answer.get("again")) and time.monotonic() < self.end:
                 await asyncio.sleep(pause)
-                await visitor.rerun(fragment)
-            if not visitor.polls and not visitor.shows("This recipe reads"):
+                await visitor.look()
+            if not pause and not visitor.shows("This recipe reads"):
                 visitor.errors.append(f"no result for {visitor.query}")
             await asyncio.sleep(PAUSE)
 
@@ -109,23 +109,22 @@ def room(files: dict[str, set[str]]) -> str:
 
     async def lecture(server: Server) -> Hall:
         found = Hall(server, files, time.monotonic() + 120)
-        async with Visitor(server.url) as presenter:
+        async with Visitor(server.url, -1) as presenter:
             await presenter.open("Classroom", net="mnist-cnn")
-            await presenter.press("Open a room")
+            await presenter.request(action="open")
 
             async def student(visitor: Visitor) -> None:
                 await visitor.fetch(files["/Draw"])
                 await visitor.open("Classroom", room=presenter.address["room"])
-                for _ in range(10):
-                    await asyncio.sleep(visitor.random.uniform(4, 10))
-                    await visitor.draw()
-                    await asyncio.sleep(0.5)
-                    found.seconds["sending"].append(await visitor.press("Send"))
+                for turn in range(10):
+                    await asyncio.sleep(visitor.random.uniform(4.5, 10.5))
+                    visitor.draw()
+                    found.seconds["sending"].append(await visitor.request(action="send", value=str(turn)))
 
             filling = asyncio.create_task(found.fill([student] * 300))
             while not filling.done():
                 await asyncio.sleep(1)
-                looks.append(sum([await presenter.rerun(fragment) for fragment in list(presenter.polls)]))
+                looks.append(await presenter.look())
             await filling
         return found
 

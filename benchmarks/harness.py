@@ -3,7 +3,6 @@
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,14 +23,34 @@ SCREENS = {
 }
 SEVEN = [(0.25, 0.2), (0.75, 0.2), (0.45, 0.85)]
 ONE = [(0.5, 0.15), (0.5, 0.85)]
+SETTLED = """() => document.documentElement.dataset.settled === "true"
+    && document.querySelector("[data-test-script-state=notRunning]") && !document.querySelector("[data-stale=true]")
+    && [...document.querySelectorAll("[class*=st-key-figure-]")].every((figure) => figure.querySelector(".dv"))"""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Server:
-    url: str
-    process: psutil.Process
+    port: int
+    command: list[str]
     home: Path
     log: Path
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def start(self) -> None:
+        with self.log.open("a") as log:
+            settings = os.environ | {"DIGITVIZ_HOME": str(self.home)}
+            self.process = psutil.Popen(self.command, env=settings, cwd=self.log.parent, stdout=log, stderr=log)
+        while self.process.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                break
+            time.sleep(0.02)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
 
     def megabytes(self) -> float:
         return self.process.memory_info().rss / 1e6
@@ -40,42 +59,29 @@ class Server:
         return sum(self.process.cpu_times()[:2])
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serve(
     script: Path = ROOT / "dashboard.py", options: Sequence[str] = (), cores: Sequence[int] = ()
 ) -> Iterator[Server]:
     """A freshly started server on the loopback interface, with an empty store."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        str(script),
-        "--server.address=127.0.0.1",
-        f"--server.port={port}",
-    ]
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
-        process = psutil.Popen(
-            [*command, "--server.headless=true", "--browser.gatherUsageStats=false", *options],
-            env=os.environ | {"DIGITVIZ_HOME": str(Path(folder, "home"))},
-            cwd=folder,
-            stdout=log,
-            stderr=subprocess.STDOUT,
-        )
+    port = free_port()
+    command = [sys.executable, "-m", "streamlit", "run", str(script), "--server.address=127.0.0.1"]
+    command += [f"--server.port={port}", "--server.headless=true", "--browser.gatherUsageStats=false", *options]
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(port, command, Path(folder, "home"), Path(folder, "log"))
+        server.start()
         try:
             if cores:
-                process.cpu_affinity(list(cores))
-            while process.poll() is None:
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.02)
-            yield Server(f"http://127.0.0.1:{port}", process, Path(folder, "home"), Path(folder, "log"))
+                server.process.cpu_affinity(list(cores))
+            yield server
         finally:
-            process.kill()
-            process.wait()
+            server.stop()
 
 
 @contextmanager
@@ -86,9 +92,9 @@ def chromium() -> Iterator[Browser]:
 
 
 def settle(page: Page) -> None:
-    """Wait until the page has drawn its figures and its script has finished."""
-    page.wait_for_selector(".dv .card, .dv .lead, .dv .prompt, .dv .notice")
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    """Wait until the screen is up to date with the address and with every tap."""
+    page.wait_for_function(SETTLED)
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
 
 def stroke(

@@ -57,7 +57,7 @@ def measure(ours: bool) -> list[float]:
                     await (
                         visitor.click(visitor.clickable()[0])
                         if ours
-                        else visitor.change(visitor.widgets("selectbox")[0])
+                        else visitor.choose(visitor.widgets("selectbox")[0])
                     )
                     count += 1
             assert not visitor.errors

@@ -66,7 +66,7 @@ def rows() -> Iterator[Row]:
     yield Row("Train `digits-mlp`", f"{ours(Recipe())[0]:.2f} s", target="0.5 s")
     seconds, _ = timed(lambda: seeds.many_seeds(SHIPPED["digits-mlp-shuffled"], digitviz.load_data("digits"), 100))
     yield Row("200 trainings of `digits-mlp`", f"{seconds:.1f} s", target="5 s")
-    seconds, _ = timed(lambda: shift.offset_map(replace(digitviz.load("mnist-mlp"), notes={})))
+    seconds, _ = timed(lambda: shift.offset_map(replace(digitviz.load("mnist-mlp"))))
     yield Row("The map of 81 shifts for `mnist-mlp`", f"{seconds:.1f} s", target="2 s")
     mine, theirs = {}, {}
     for name, target in targets.items():

@@ -17,7 +17,10 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import connect
 
+from digitviz.keys import KEYS
+
 Widget = tuple[str, Any, str]  # its kind, its message, and the fragment that it is in
+_INTENT = re.compile('data-set="(?!do%3A)([^"]*)')
 
 
 class Visitor:
@@ -28,7 +31,7 @@ class Visitor:
         self.page, self.query, self._page_hash = "", "", ""
         self.errors: list[str] = []
         self.elements: dict[tuple[int, ...], Widget] = {}
-        self.polls: dict[str, float] = {}  # seconds between looks, by fragment
+        self.own: dict[str, Any] = {"visitor": f"visitor{seed}", "keys": [], "ink": {}}  # what a browser keeps
         self._states: dict[str, WidgetState] = {}
         self._cache: dict[str, ForwardMsg] = {}
         self._fetched: set[str] = set()
@@ -61,8 +64,10 @@ class Visitor:
             await asyncio.to_thread(download, new)
 
     async def open(self, page: str, **query: Any) -> float:
+        """Go to a page. On arriving, a browser then says who it is, and the page is drawn once more."""
         self.page, self.query, self._states, self._page_hash = page, urlencode(query), {}, ""
-        return await self.rerun()
+        seconds = await self.rerun()
+        return seconds + (await self.request() if self.answer.get("heard") == 0 else 0)
 
     async def rerun(self, fragment: str = "", *once: WidgetState) -> float:
         message = BackMsg()
@@ -90,24 +95,12 @@ class Visitor:
             case "new_session":
                 again = message.metadata.run.fragment_ids
                 self.elements = {at: each for at, each in self.elements.items() if again and each[2] not in again}
-                self.polls = self.polls if again else {}
             case "delta" if kind := message.delta.new_element.WhichOneof("type"):
                 self.elements[path] = kind, getattr(message.delta.new_element, kind), message.delta.fragment_id
-                if kind == "bidi_component":  # a browser sends every component's state with every action
-                    identity = message.delta.new_element.bidi_component.id
-                    self._states.setdefault(identity, WidgetState(id=identity, json_value="{}"))
                 if kind == "exception":
                     self.errors.append(f"an exception at /{self.page}?{self.query}")
             case "navigation":
                 self._page_hash = message.navigation.page_script_hash
-            case "page_info_changed":
-                self.query = message.page_info_changed.query_string
-            case "auto_rerun":
-                self.polls[message.auto_rerun.fragment_id] = message.auto_rerun.interval
-            case "stop_auto_rerun":
-                self.polls = {
-                    key: pause for key, pause in self.polls.items() if key not in message.stop_auto_rerun.fragment_ids
-                }
             case "script_finished":
                 return message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
         return False
@@ -119,61 +112,80 @@ class Visitor:
     def widgets(self, *kinds: str) -> list[Widget]:
         return [widget for widget in self.elements.values() if widget[0] in kinds]
 
+    def figures(self) -> list[str]:
+        return [each.bytes.decode() for _, each, _ in self.widgets("bidi_component") if "figure" in each.component_name]
+
     def shows(self, text: str) -> bool:
-        return any(text.encode() in figure.bytes for _, figure, _ in self.widgets("bidi_component"))
+        return any(text in figure for figure in self.figures())
 
-    async def press(self, label: str) -> float:
-        _, button, fragment = next(each for each in self.widgets("button") if each[1].label.startswith(label))
-        return await self.rerun(fragment, WidgetState(id=button.id, trigger_value=True))
+    @property
+    def answer(self) -> dict[str, Any]:
+        """What the last run said of itself: see digitviz/ui/browser.py."""
+        said = [each.bytes for _, each, _ in self.widgets("bidi_component") if each.id.endswith("figure-answer")]
+        return json.loads(html.unescape(said[0].decode().split('"')[1])) if said else {}
 
-    async def change(self, widget: Widget, option: str | None = None) -> float:
-        """Flip a toggle, or choose an option: at random unless it is given."""
-        kind, control, fragment = widget
-        state = WidgetState(id=control.id)
-        if kind == "checkbox":
-            state.bool_value = not (
-                self._states[control.id].bool_value if control.id in self._states else control.value
-            )
-        elif kind == "selectbox":
-            state.string_value = option or self.random.choice(control.options)
-        else:
-            chosen = self.random.choice(control.options)
-            state.string_array_value.data.append(getattr(chosen, "content", chosen))
-        self._states[control.id] = state
+    async def request(self, **action: str) -> float:
+        """Send what the browser keeps, and perhaps an action."""
+        (page,) = (each for _, each, _ in self.widgets("bidi_component") if each.component_name == "digitviz_page")
+        sent = {"number": self.answer["heard"] + 1, "session": self.answer["session"], **self.own, **action}
+        self._states = {page.id: WidgetState(id=page.id, json_value=json.dumps({"request": sent}))}
+        seconds = await self.rerun()
+        if go := self.answer["reply"].get("go"):
+            self.own["keys"].append(go.pop("key"))
+            self.query = urlencode({**go, "view": "present"})
+            seconds += await self.rerun()
+        return seconds
+
+    async def set(self, changes: dict[str, str]) -> float:
+        """Change the address, as web/address.js does."""
+        changed = {key for key, value in changes.items() if value != self.address.get(key, "")}
+        kept = {key: value for key, value in self.address.items() if not changed & {*KEYS[key].depends_on}}
+        self.query = urlencode({key: value for key, value in (kept | changes).items() if value})
+        return await self.look()
+
+    async def look(self) -> float:
+        seconds = await self.rerun()
+        if amended := self.answer.get("amend"):
+            self.query = urlencode({key: value for key, value in (self.address | amended).items() if value})
+            seconds += await self.rerun()
+        return seconds
+
+    async def choose(self, widget: Widget) -> float:
+        """Any option of one of Streamlit's own menus, which the peer has."""
+        _, menu, fragment = widget
+        self._states[menu.id] = WidgetState(id=menu.id, string_value=self.random.choice(menu.options))
         return await self.rerun(fragment)
 
-    def clickable(self) -> list[Widget]:
+    def controls(self) -> list[tuple[str, list[str]]]:
+        """Each menu's, slider's and switch's key and values, leaving out the folded ones."""
+        page = re.sub("<details.*?</details>", "", "".join(self.figures()))
+        menus = re.findall('<select[^>]*data-key="(\\w+)"(.*?)</select>', page)
+        sliders = re.findall('data-key="(\\w+)"[^>]*data-options="([^"]*)"', page)
+        switches = re.findall('role="switch" data-key="(\\w+)" data-value="(.)"', page)
         return [
-            each for each in self.widgets("bidi_component") if b'data-set="' in each[1].bytes and "figure" in each[1].id
+            *((key, re.findall('<option value="([^"]*)"', options)) for key, options in menus),
+            *((key, json.loads(html.unescape(options))) for key, options in sliders),
+            *((key, ["0" if value == "1" else "1"]) for key, value in switches),
         ]
 
-    async def click(self, figure: Widget, changes: str = "") -> float:
-        """Click something in a figure: at random unless it is given."""
-        _, component, fragment = figure
-        if not changes and b"data-trace" in component.bytes:
-            changes = f"trace={self.random.randrange(1000)},{self.random.randrange(1000)}"
-        changes = changes or html.unescape(
-            self.random.choice(re.findall(b'data-set="([^"]*)', component.bytes)).decode()
-        )
-        event = json.dumps([{"event": "set", "value": changes}])
-        return await self.rerun(
-            fragment, WidgetState(id=f"$$STREAMLIT_INTERNAL_KEY_{component.id}__events", json_trigger_value=event)
-        )
+    def clickable(self) -> list[str]:
+        return [figure for figure in self.figures() if _INTENT.search(figure)]
 
-    def canvas(self) -> Widget | None:
-        return next((each for each in self.widgets("bidi_component") if "canvas" in each[1].component_name), None)
+    async def click(self, figure: str) -> float:
+        """Click anything in a figure. Adding to a list is taken for starting one."""
+        if "data-lasso" in figure:
+            return await self.set({"pick": f"{self.random.randrange(1000)},{self.random.randrange(1000)}"})
+        intent = parse_qsl(html.unescape(self.random.choice(_INTENT.findall(figure))), keep_blank_values=True)
+        return await self.set({key.rpartition(":")[2]: value for key, value in intent})
 
-    async def draw(self) -> float:
+    def canvas(self) -> str | None:
+        return next((found[1] for figure in self.figures() if (found := re.search('data-ink="([^"]*)', figure))), None)
+
+    def draw(self) -> None:
         """Put a new stroke of a hundred points on the canvas: a 7, never twice the same."""
-        _, canvas, fragment = self.canvas()
         corners = [
             complex(x + self.random.gauss(0, 15), y + self.random.gauss(0, 15))
             for x, y in ((70, 55), (210, 55), (125, 235))
         ]
         points = [start + (end - start) * step / 50 for start, end in pairwise(corners) for step in range(50)]
-        drawing = {"objects": [{"type": "Path", "path": [["Q", *[point.real, point.imag] * 2] for point in points]}]}
-        self._states = {key: state for key, state in self._states.items() if "canvas" not in key}
-        self._states[canvas.id] = WidgetState(
-            id=canvas.id, json_value=json.dumps({"drawing": {"raw": drawing, "data": None}})
-        )
-        return await self.rerun(fragment)
+        self.own["ink"] = {self.canvas(): [[(round(point.real), round(point.imag)) for point in points]]}

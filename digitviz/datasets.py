@@ -49,6 +49,15 @@ class Dataset:
         _, height, width = self.pixels("test").shape
         return height, width
 
+    @property
+    def nbytes(self) -> int:
+        return sum(self.pixels(split).nbytes + labels.nbytes for split, labels in self.labels.items())
+
+    @property
+    def cache_key(self) -> tuple[Any, ...]:
+        """The words count too: two visitors may bring the same images in files of different names."""
+        return self.fingerprint, self.peak, self.name, self.classes, self.about, self.caveat
+
 
 def to_floats(pixels: np.ndarray, peak: float) -> np.ndarray:
     return np.divide(pixels, np.float32(peak), dtype=np.float32)

@@ -1,5 +1,6 @@
 """Networks as chains of named steps, and the table of architectures."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -47,6 +48,15 @@ class FixedNorm(nn.Module):
         return (x.movedim(1, -1) * self.weight + self.bias).movedim(-1, 1)
 
 
+class SwitchOff(nn.Module):
+    def __init__(self, units: tuple[int, ...]) -> None:
+        super().__init__()
+        self.units = torch.tensor(units, dtype=torch.int64)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.index_fill(1, self.units, 0)
+
+
 @dataclass(frozen=True)
 class Activation:
     """A nonlinearity, and what it means for one of its units to be active."""
@@ -54,20 +64,21 @@ class Activation:
     module: Callable[..., nn.Module]
     is_active: Callable[[Tensor], Tensor] = lambda output: output > 0
     active: str = "above zero"
-    outlook: str = "It still gets a little gradient, so it could come back."  # said of a dead unit
+    idle: str = "inactive"  # the word for a unit that is active on no training image
 
 
-_SATURATED = "Its slope there is almost zero, so it hardly learns."
 ACTIVATIONS = {
-    "relu": Activation(nn.ReLU, outlook="It gets no gradient, so it cannot learn its way back."),
+    "relu": Activation(nn.ReLU, idle="dead"),
     "leaky-relu": Activation(nn.LeakyReLU),
     "elu": Activation(nn.ELU),
     "gelu": Activation(nn.GELU),
     "silu": Activation(nn.SiLU),
-    "tanh": Activation(nn.Tanh, lambda output: output.abs() < 0.98, "clear of its flat ends", _SATURATED),
-    "sigmoid": Activation(nn.Sigmoid, lambda output: (output - 0.5).abs() < 0.49, "clear of its flat ends", _SATURATED),
+    "tanh": Activation(nn.Tanh, lambda output: output.abs() < 0.98, "clear of its flat ends", "saturated"),
+    "sigmoid": Activation(
+        nn.Sigmoid, lambda output: (output - 0.5).abs() < 0.49, "clear of its flat ends", "saturated"
+    ),
 }
-NO_ACTIVATION = Activation(nn.Identity, lambda output: output != 0, "not zero", "It passes nothing on.")
+NO_ACTIVATION = Activation(nn.Identity, lambda output: output != 0, "not zero", "silent")
 WEIGHTED: dict[str, Callable[..., nn.Module]] = {"dense": nn.Linear, "conv": nn.Conv2d}
 POOLS: dict[str, Callable[..., nn.Module]] = {
     "max-pool": nn.MaxPool2d,
@@ -103,6 +114,7 @@ class Network(nn.Module):
     def __init__(self, steps: list[Step], shape: Shape) -> None:
         super().__init__()
         self.steps, self.shape = steps, shape
+        self.off: tuple[tuple[str, tuple[int, ...]], ...] = ()  # (layer, units): see `without`
         self.layers = {layer.name: layer for layer in _find_layers(steps)}
         names = {layer.start: layer.name for layer in self.layers.values()}
         with torch.device("meta"):  # no storage, and no draw from the random numbers that all threads share
@@ -167,6 +179,13 @@ class Network(nn.Module):
         twin.load_state_dict(weights, assign=True)
         return twin
 
+    def without(self, layer: str, units: tuple[int, ...]) -> "Network":
+        """The same network, in which some units of one layer pass on zero."""
+        twin, last = copy.copy(self), self.layers[layer].stop - 1
+        twin.chain, twin.off = list(self.chain), (*self.off, (layer, units))
+        twin.chain[last] = nn.Sequential(self.chain[last], SwitchOff(units))
+        return twin
+
     def initialise(self, seed: int) -> "Network":
         """A network with the weights that PyTorch's own layers would draw after `manual_seed(seed)`."""
         generator = torch.Generator().manual_seed(seed)
@@ -227,8 +246,8 @@ def _cnn(recipe: Recipe, shape: Shape, classes: int) -> list[Step]:
 ARCHITECTURES = {"linear": _linear, "mlp": _mlp, "cnn": _cnn}
 
 
-def build(recipe: Recipe, shape: Shape, classes: int) -> Network:
-    """The recipe's network, still empty, for inputs of this shape."""
+def steps_for(recipe: Recipe, shape: Shape, classes: int) -> list[Step]:
+    """The recipe's architecture, for inputs of this shape."""
     if recipe.architecture not in ARCHITECTURES:
         raise UserError("This network was trained elsewhere, so it has no recipe to train from.")
-    return Network(ARCHITECTURES[recipe.architecture](recipe, shape, classes), shape)
+    return ARCHITECTURES[recipe.architecture](recipe, shape, classes)

@@ -1,15 +1,15 @@
-"""Make everything in artifacts/ but MNIST again: `python -m digitviz.rebuild [NAME ...]`."""
+"""Make everything in artifacts/ but MNIST again: `python -m digitviz.rebuild [--keep-weights] [NAME ...]`."""
 
+import argparse
 import shutil
-import sys
 
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
-from digitviz.analysis.embedding import PIXELS, components, layers_of
-from digitviz.analysis.units import absences, measure_all
+from digitviz.analysis.embedding import PIXELS, components
+from digitviz.analysis.units import ablations, measure_all
 from digitviz.experiments.shift import offset_map
 from digitviz.recipe import SHIPPED
 from digitviz.run import Run
@@ -29,24 +29,26 @@ def split_digits() -> dict[str, np.ndarray]:
     return {"x_train": x, "y_train": y, **arrays}
 
 
-def take_notes(run: Run) -> None:
+def measure_everything(run: Run) -> None:
     """Every slow measurement that a page might ask for, so that no lecture waits for one."""
-    measure_all(run)
     offset_map(run)
-    for hidden in run.model.hidden:
-        absences(run, hidden.name)
-    for layer in layers_of(run):
-        for epoch in [run.kept] if layer == PIXELS else run.epochs:
-            components(run, layer, epoch)
+    components(run, PIXELS)
+    for epoch in map(run.at, run.epochs):
+        measure_all(epoch)
+        for layer in run.model.layers:
+            components(epoch, layer)
+        for hidden in run.model.hidden:
+            ablations(epoch, hidden.name)
 
 
-def rebuild(names: list[str]) -> None:
+def rebuild(names: list[str], keep_weights: bool) -> None:
     # Stored runs know their data by this file's digest, so one that is there stays byte for byte.
     if not (path := datasets.ARTIFACTS / "digits.npz").exists():
         np.savez_compressed(path, allow_pickle=False, **split_digits())
     for name in names:
-        run = train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
-        take_notes(run)
+        run = runs.load(name) if keep_weights else train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
+        run.measurements.clear()
+        measure_everything(run)
         folder = folders.network_folder(name)
         shutil.rmtree(folder, ignore_errors=True)
         runs.write(run, folder)
@@ -54,4 +56,7 @@ def rebuild(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    rebuild(sys.argv[1:] or list(SHIPPED))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(SHIPPED))
+    parser.add_argument("--keep-weights", action="store_true", help="train nothing, and only measure again")
+    rebuild(**vars(parser.parse_args()))

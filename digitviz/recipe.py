@@ -1,6 +1,7 @@
 """Recipe: one frozen value that describes a run, and the shipped recipes by name."""
 
 import math
+import re
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from digitviz.errors import UserError
 
 IMPORTED = "imported"  # the architecture of a network that was trained elsewhere
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 CHOICES = {
     "architecture": ("linear", "mlp", "cnn"),
@@ -96,12 +98,20 @@ class Recipe:
 
 
 def parse(name: str, text: str) -> Any:
-    """A setting's value from its text, in an address or on the command line: "64,32" for widths."""
+    """A setting's value as people type it: "64,32" or "64 32" for widths, and "0.1" or "0,1" for a rate."""
     example: Any = getattr(Recipe, name)
+    value: Any = text.strip()
     try:
-        value = tuple(map(int, text.split(","))) if isinstance(example, tuple) else type(example)(text)
+        if isinstance(example, tuple):
+            value = tuple(map(int, value.replace(",", " ").split()))
+        elif isinstance(example, int):
+            value = int(value.replace(",", "") if _THOUSANDS.fullmatch(value) else value)
+        elif isinstance(example, float):
+            value = float(value.replace(",", "."))
     except ValueError:
-        raise UserError(f"{name} should look like {spell(example)}, not {text!r}.") from None
+        raise UserError(f"{name} should look like {spell(example)}, not {text[:40]!r}.") from None
+    if isinstance(example, float) and _THOUSANDS.fullmatch(text.strip()):
+        raise UserError(f"{name} could be {value:g} or {1000 * value:g}. Write it without the comma.")
     return _checked(name, value, example)
 
 
@@ -124,11 +134,13 @@ def _checked(name: str, value: Any, example: object) -> Any:
     low, high = RANGES[name]
     number: Any = value if isinstance(value, Integral if whole else Real) else math.nan
     if not low <= number <= high:
-        raise UserError(f"{name} must be a {'whole ' * whole}number from {low:,} to {high:,}, not {value!r}.")
+        kind, ends = "whole number" if whole else "number", f"{low:,.10g} to {high:,.10g}"
+        raise UserError(f"{name} must be a {kind} from {ends}, not {value!r}.")
     return int(number) if whole else float(number)
 
 
 DEFAULT = "digits-mlp"
+HANDWRITING = "mnist-cnn"  # the default where visitors draw: the 8×8 digits have hardly a plain 7 among them
 
 _MNIST = Recipe(data="mnist", optimiser="adam", rate=0.01, schedule="one-cycle", c=0.01)
 _LINEAR = replace(_MNIST, architecture="linear")

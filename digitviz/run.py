@@ -1,19 +1,20 @@
 """Run: a trained network, with the recipe, data and history that made it."""
 
+import copy
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from digitviz import ink, transforms
+from digitviz.cache import measured
 from digitviz.datasets import Dataset, to_floats
 from digitviz.errors import UserError
-from digitviz.memo import measured
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
 
@@ -103,15 +104,22 @@ class Epoch(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """`at`, `without` and `renamed` give views of a run. Whatever is measured on a view is true of that view."""
+
     recipe: Recipe
     data: Dataset = field(repr=False)
-    model: Network = field(repr=False)  # with the weights of the kept epoch
+    model: Network = field(repr=False)  # with the weights of `epoch`
     name: str = "unnamed"
     kept: int = 0
     history: tuple[Epoch, ...] = field(default=(), repr=False)  # empty for a network from elsewhere
     snapshots: dict[int, Weights] = field(default_factory=dict, repr=False)  # of other epochs than the kept one
     origin: str = ""  # for a network from elsewhere: where it came from, and what was assumed
-    notes: dict[str, np.ndarray] = field(default_factory=dict, repr=False)  # slow measurements; see analysis.notes
+    # A changed copy, made with `replace`, starts these two afresh.
+    epoch: int = field(init=False, repr=False)  # the kept one, unless this is a view of another
+    measurements: dict[str, np.ndarray] = field(init=False, repr=False, default_factory=dict)  # see cache.stored
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "epoch", self.kept)
 
     def predict(self, images: np.ndarray) -> np.ndarray:
         """(n, classes) probabilities for (n, height, width) images from 0 to 1, as the first layer gets them."""
@@ -145,12 +153,44 @@ class Run:
         return sorted({*self.snapshots, self.kept})
 
     def model_at(self, epoch: int) -> Network:
-        return self.model if epoch == self.kept else self.model.with_weights(self.snapshots[epoch])
+        if epoch not in self._models:
+            self._models[epoch] = self._models[self.kept].with_weights(self.snapshots[epoch])
+        return self._models[epoch]
+
+    def at(self, epoch: int) -> "Run":
+        """The run as it stood after one of its `epochs`."""
+        return self._view(epoch=epoch, model=self.model_at(epoch))
+
+    def without(self, layer: str, units: tuple[int, ...]) -> "Run":
+        """The run with some units of one layer switched off: an ablation."""
+        return self._view(model=self.model.without(layer, units), measurements={}) if units else self
+
+    def renamed(self, name: str) -> "Run":
+        return self._view(name=name)
+
+    def _view(self, **changes: Any) -> "Run":
+        view = copy.copy(self)
+        vars(view).update(changes, _models=self._models, _digest=self._digest)
+        return view
 
     @cached_property
-    def fingerprint(self) -> str:
-        about = self.name, self.recipe, self.origin, self.data.fingerprint, self.data.about, self.model.steps
+    def _models(self) -> dict[int, Network]:
+        return {self.kept: self.model}
+
+    @cached_property
+    def _digest(self) -> str:
+        about = self.recipe, self.data.cache_key, self.model.steps, self.kept, self.epochs, self.history, self.origin
         digest = hashlib.sha256(repr(about).encode())
-        for values in self.model.state_dict().values():
-            digest.update(values.contiguous().numpy())
+        for epoch in self.epochs:
+            weights = self.model.state_dict() if epoch == self.kept else self.snapshots[epoch]
+            for name in sorted(weights):
+                digest.update(weights[name].contiguous().numpy().data)
         return digest.hexdigest()
+
+    @property
+    def cache_key(self) -> Hashable:
+        return self._digest, self.name, self.epoch, self.model.off
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * self.model.size * len(self.epochs)

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from digitviz.ui import address, controls
+from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
-from digitviz.ui.screen import say, show
 
 from digitviz.analysis.units import ORDERS, can_unshuffle, strongest
 from digitviz.figures import reading, units
@@ -25,30 +25,29 @@ EXPLAINED = folded(
 def units_page(run: Run) -> None:
     layers = {layer.name: layer.name for layer in run.model.hidden} or {"output": "output"}
     summary = st.container()
-    with controls.row():
-        layer = controls.menu("Layer", "layer", layers, clears=("unit", "off", "part"))
-        by = controls.menu("Sort by", "sort", ORDERS) if run.model.hidden else "index"
-        part = controls.menu("Units", "part", units.parts(run, layer))
-        epoch = controls.slider("Epoch", "epoch", run.epochs, run.kept, help="From the initial weights to the last.")
-        own_scale = controls.toggle(
-            "Scale each tile", "own_scale", help="Stretch each tile's colours to its own range."
+    with controls.row() as row:
+        layer = row.menu("Layer", "layer", layers)
+        by = row.menu("Sort by", "sort", ORDERS) if run.model.hidden else "index"
+        part = row.menu("Units", "part", units.parts(run, layer))
+        run = run.at(row.slider("Epoch", "epoch", run.epochs, run.kept, "From the initial weights to the last."))
+        look = Look(
+            row.switch("Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range."),
+            can_unshuffle(run) and row.switch("Unshuffle", "unshuffle", hint="Put each weight back at its pixel."),
         )
-        unshuffled = can_unshuffle(run) and controls.toggle(
-            "Unshuffle", "unshuffle", help="Put each weight back where its pixel came from."
-        )
-    size, look = run.model.layers[layer].units, Look(epoch, own_scale, unshuffled)
-    unit, off = address.index("unit", size, strongest(run, layer)), tuple(sorted({*address.indices("off", size)}))
-    image = address.index("image", len(run.test), None)
+    size = run.model.layers[layer].units
+    unit = address.index("unit", size, strongest(run.at(run.kept), layer))
+    off = address.indices("off", size) if run.model.hidden else ()
+    image, ablated = address.index("image", len(run.test), None), run.without(layer, off)
     with summary:
-        say(units.summary(run, layer))
+        show("summary", units.summary(run, layer))
 
     left, right = st.columns([7, 5])
     with left:
         grid = units.grid(run, layer, look, by, off, part) if run.model.hidden else units.templates(run, look)
-        show("grid", grid, units.feature_maps(run, layer, image or 0))
+        show("grid", grid, units.feature_maps(ablated, layer, image or 0))
     with right:
         show("detail", detail(run, layer, unit, look, off))
-    show("reading", image is not None and reading.test_image(run, image))
+    show("reading", image is not None and reading.test_image(ablated, image))
     show("layer", units.heatmap(run, layer, part), units.timeline(run, layer), EXPLAINED)
 
 

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from digitviz.ui import address, controls
+from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
-from digitviz.ui.screen import parse_trace, say, show
 
 from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, usual_layer
 from digitviz.figures import embedding, reading
@@ -26,42 +26,35 @@ def embedding_page(run: Run) -> None:
     classes = dict(enumerate(run.data.classes))
     summary = st.container()
     left, right = st.columns([6, 5])
-    with right, controls.row():
-        layers = {name: name for name in layers_of(run)}
-        layer = controls.menu("Layer", "layer", layers, usual_layer(run), clears=["pick"])
-        epoch = controls.slider("Epoch", "epoch", run.epochs, run.kept, clears=["pick"])
-        with controls.folded("Axes", st.popover):
-            x = controls.menu("Across", "x", AXES, 1, clears=["pick"])
-            y = controls.menu("Up", "y", AXES, 2, clears=["pick"])
-            solid = controls.toggle("3-D: the first three components", "solid")
-        mistakes = controls.toggle("Mark mistakes", "mistakes")
-        images = controls.toggle("Images as marks", "images")
-    plane = Plane(layer, epoch, x - 1, y - 1)
-    marks = embedding.Marks(tuple(sorted({*address.indices("classes", len(classes))})), mistakes, images)
-    trace = address.read("pick", parse_trace, ())
+    with right, controls.row() as row:
+        layer = row.menu("Layer", "layer", {name: name for name in layers_of(run)}, usual_layer(run))
+        run = run.at(row.slider("Epoch", "epoch", run.epochs, run.kept))
+        mistakes, images = row.switch("Mark mistakes", "mistakes"), row.switch("Images as marks", "images")
+        with row.folded("Axes") as axes:
+            plane = Plane(layer, axes.menu("Across", "x", AXES, 1) - 1, axes.menu("Up", "y", AXES, 2) - 1)
+            solid = axes.switch("3-D: the first three components", "solid")
+    marks = embedding.Marks(address.indices("classes", len(classes)), mistakes, images)
+    trace = address.pairs("pick", 1001)
     with summary:
-        say(embedding.summary(run, plane, solid))
+        show("summary", embedding.summary(run, plane, solid))
 
     with left:
+        show("scatter", embedding.chips(run, marks) if solid else embedding.scatter(run, plane, marks, trace))
         if solid:
-            show("chips", embedding.chips(run, marks))
             st.plotly_chart(solid_scatter(run, plane, marks), config={"displaylogo": False})
-        else:
-            show(
-                "scatter",
-                embedding.scatter(run, plane, marks, trace),
-                on_trace=lambda new: address.update({"pick": sum(new, ())}),
-            )
     with right:
-        show("selection", embedding.selection(run, plane, marks, trace))
-        with controls.row():
-            usual = embedding.usual_pair(run, marks)
-            first = controls.menu("Compare", "first", classes, usual[0])
-            second = controls.menu("with", "second", classes, usual[1])
+        show("selection", embedding.selection(run, plane, marks, trace, address.read("page", int, 0)))
+        with controls.row("classes") as row:
+            usual = embedding.usual_pair(run.at(run.kept), marks)
+            first, second = (
+                row.menu("Compare", "first", classes, usual[0]),
+                row.menu("with", "second", classes, usual[1]),
+            )
         show("pair", embedding.pair(run, plane, first, second))
     image = address.index("image", len(run.test), None)
     show("reading", image is not None and reading.test_image(run, image), EXPLAINED)
-    st.download_button("Download the points", lambda: embedding.points_csv(run, plane), "points.csv", on_click="ignore")
+    with controls.row("download") as row:
+        row.download("Download the points", "points.csv", lambda: embedding.points_csv(run, plane))
 
 
 open_page(__file__, embedding_page)

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls, shelf
+from digitviz.ui import address, catalog, controls
+from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
-from digitviz.ui.screen import say, show
 
 from digitviz.experiments.relatives import title
 from digitviz.figures import mistakes, reading
-from digitviz.figures.markup import folded, heading
+from digitviz.figures.markup import folded, heading, side_by_side
 from digitviz.run import Run
 
 EXPLAINED = folded(
@@ -21,30 +21,38 @@ EXPLAINED = folded(
 
 
 def mistakes_page(run: Run) -> None:
-    say(mistakes.summary(run))
-    with controls.row():
-        shares = controls.toggle("Shares of each row", "shares")
-        diagonal = controls.toggle("Diagonal", "diagonal", True, help="The images that are read correctly.")
-        rivals = {
-            other.name: title(other) for other in shelf.on_same_data(run, network_in("versus")) if other is not run
-        }
-        versus = controls.menu(
-            "Compare with", "versus", {"": "Compare with…", **rivals}, width=250, label_visibility="collapsed"
+    show("summary", mistakes.summary(run))
+    rivals = {other.name: other for other in catalog.on_same_data(run, network_in("versus")) if other.name != run.name}
+    with controls.row() as row:
+        names = {"": "no other network"} | {name: title(other) for name, other in rivals.items()}
+        rival = rivals.get(row.menu("Compare with", "versus", names))
+        style = mistakes.Style(
+            row.switch("Shares of each row", "shares"),
+            row.switch("Diagonal", "diagonal", True, "The images that are read correctly."),
         )
-    style = mistakes.Style(shares, diagonal)
-    cell = address.indices("cell", len(run.data.classes), length=2) or mistakes.usual_cell(run)
-    image = address.index("image", len(run.test), mistakes.first_in(run, *cell))
+    written, read = address.pair("cell", len(run.data.classes)) or mistakes.usual_cell(run)
+    image = address.index("image", len(run.test), mistakes.first_in(run, written, read))
 
-    if versus:
-        show("versus", mistakes.versus(run, shelf.network(versus), style), mistakes.cell(run, *cell))
-        show("reading", image is not None and reading.test_image(run, image))
+    if rival:
+        readers = {"page": run, "versus_page": rival}
+        cells = [mistakes.cell(each, written, read, page(key), key, title(each)) for key, each in readers.items()]
+        show("versus", mistakes.versus(run, rival, style))
+        show("cells", side_by_side(cells))
+        show("differences", mistakes.differences(run, rival, page("fixed_page"), page("broken_page")))
+        show("readings", image is not None and [reading.test_image(each, image, title(each)) for each in (run, rival)])
     else:
         left, right = st.columns([5, 6])
         with left:
             show("matrix", mistakes.of_run(run, style))
         with right:
-            show("cell", mistakes.cell(run, *cell), image is not None and reading.test_image(run, image))
-    show("classes", heading("Class by class"), mistakes.per_class(run), EXPLAINED)
+            show("cell", mistakes.cell(run, written, read, page("page")))
+            show("reading", image is not None and reading.test_image(run, image))
+    show("classes", heading(f"{title(run)}, class by class"), mistakes.per_class(run), EXPLAINED)
+
+
+def page(key: str) -> int:
+    """Of a gallery."""
+    return address.read(key, int, 0)
 
 
 open_page(__file__, mistakes_page)

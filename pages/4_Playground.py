@@ -1,16 +1,15 @@
 """What does a network really use?"""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
-from digitviz.ui import address, controls, jobs, shelf
+from digitviz.ui import address, catalog, controls, jobs
+from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
-from digitviz.ui.screen import say, show
 
-from digitviz.analysis.notes import is_noted
 from digitviz.analysis.units import largest
+from digitviz.cache import is_stored
 from digitviz.errors import UserError
 from digitviz.experiments import limits, seeds, shift, shuffle
 from digitviz.experiments.relatives import trainable
@@ -38,45 +37,43 @@ SHIFT_EXPLAINED = folded(
 def chosen_shuffle(run: Run) -> Recipe:
     """The controls for the shuffle, and the recipe that retrains the network with it."""
     own = run.recipe
-    with controls.row():
-        kind = controls.menu(
-            "Shuffle", "kind", shuffle.KINDS, own.shuffle if own.shuffle in shuffle.KINDS else None, width=190
-        )
-        seed = controls.number("Its seed", "seed", int(RANGES["shuffle_seed"][1]) + 1, own.shuffle_seed, width=130)
+    with controls.row() as row:
+        kind = row.menu("Shuffle", "kind", shuffle.KINDS, own.shuffle if own.shuffle in shuffle.KINDS else None)
+        seed = row.number("Its seed", "seed", int(RANGES["shuffle_seed"][1]) + 1, own.shuffle_seed)
         shares = sorted({0.1, 0.25, 0.5, 0.75, 0.9, own.shuffle_share})
-        share = controls.slider("Share", "share", shares, own.shuffle_share) if kind == "share" else 0
+        share = row.slider("Share", "share", shares, own.shuffle_share) if kind == "share" else 0
     return shuffle.with_shuffle(trainable(run), kind, seed, share)
 
 
 def shuffle_view(run: Run) -> None:
-    guess = address.one_of("guess", [*shuffle_figures.GUESSES, "none"], "")
+    guess = address.one_of("guess", [*shuffle.GUESSES, "none"], "")
+    if not (original := jobs.unshuffled(run)):
+        return
     summary = st.container()
     left, right = st.columns(2)
     with left:
         images = st.container()
         shuffled = chosen_shuffle(run)
-        if not (original := jobs.unshuffled(run)):
-            return
-        retrained = shelf.find_trained(shuffled, run.data)
-        if guess:
-            retrained = jobs.trained("Retrain it on these images", shuffled, run.data)
+    retrained = catalog.find_trained(shuffled, run.data)
     with summary:
         if guess and retrained:
-            say(shuffle_figures.answer(original, retrained, guess))
+            show("summary", shuffle_figures.answer(original, retrained, guess))
         else:
-            say(shuffle_figures.question(original, shuffled))
+            show("summary", shuffle_figures.question(original, shuffled))
     with images:
         show("images", shuffle_figures.images(original, retrained, shuffled))
     with right:
         show("scores", shuffle_figures.scores(original, retrained, shuffled, not guess))
-    show("weights", shuffle_figures.weights(retrained) if guess and retrained else None, SHUFFLE_EXPLAINED)
+        if guess and not retrained:
+            jobs.offer("Retrain it on these images", jobs.training(shuffled, run.data))
+    show("weights", bool(guess) and retrained and shuffle_figures.weights(retrained), SHUFFLE_EXPLAINED)
 
 
 def why_view(run: Run) -> None:
-    summary, pictures = st.container(), st.container()
+    proof = st.container()
     shuffled = chosen_shuffle(run)
     if not run.model.sees_every_pixel or shuffled.shuffle == "each":
-        with pictures:
+        with proof:
             show("proof", theorem.PROOF)
         raise UserError(
             "The theorem needs one fixed shuffle, and a first layer with a weight for each pixel. Choose such a "
@@ -87,72 +84,78 @@ def why_view(run: Run) -> None:
     unit = address.index("unit", original.model.first.units, largest(original, 1)[0])
     image = address.index("image", len(run.test), gallery.usual_image(run.data))
     words, picture = theorem.one_sum(original, shuffled, unit, image)
-    with summary:
-        say(words)
-    with pictures:
-        show("proof", side_by_side(picture, theorem.PROOF))
+    with proof:
+        show("proof", words, side_by_side(picture, theorem.PROOF))
     limits.admit([shuffled], run.data)
-    key, check = ("matched", shuffled, run.data.fingerprint), partial(shuffle.matched_start, shuffled, run.data)
-    if found := jobs.on_request("Check it: train both ways from matched starts", key, check):
+    label = "Check it: train both ways from matched starts"
+    if found := jobs.on_request(label, "check", shuffle.matched_start, shuffled, run.data):
         show("matched", theorem.matched(found))
 
 
 def seeds_view(run: Run) -> None:
-    if not run.model.hidden:
+    if trainable(run).architecture == "linear":
         raise UserError("A linear network has one best set of weights, so every seed gives the same. Choose an MLP.")
-    summary = st.container()
-    shuffled = replace(chosen_shuffle(run), seed=0)
-    counts = limits.seed_counts(shuffled, run.data)
-    count = controls.slider("Seeds each way", "seeds", counts, counts[-1], width=320)
-    work = partial(seeds.many_seeds, shuffled, run.data, count)
-    found = jobs.on_request(f"Train {2 * count} networks", ("seeds", shuffled, run.data.fingerprint, count), work)
-    with summary:
-        show("seeds", theorem.seeds(found, len(run.test)) if found else theorem.before_seeds(run, shuffled))
+    question = st.container()
+    wanted = replace(chosen_shuffle(run), seed=0)
+    shuffled, counts = limits.seed_plan(wanted, run.data)
+    with question:
+        show("question", theorem.before_seeds(run, shuffled, wanted.epochs))
+    with controls.row("seeds") as row:
+        count = row.slider("Seeds each way", "seeds", counts, counts[-1])
+    if found := jobs.on_request(
+        f"Train {2 * count} networks", "train-seeds", seeds.many_seeds, shuffled, run.data, count
+    ):
+        show("result", theorem.seeds(found, len(run.test)))
 
 
 def on_mnist(suffix: str) -> architectures.Pairs:
-    return [(shelf.network(f"mnist-{kind}"), shelf.network(f"mnist-{kind}-{suffix}")) for kind in architectures.NAMES]
+    return [(catalog.shared(f"mnist-{kind}"), catalog.shared(f"mnist-{kind}-{suffix}")) for kind in architectures.NAMES]
 
 
 def architectures_view(run: Run) -> None:
     pairs = on_mnist("shuffled")
-    say(architectures.summary("One shuffle of MNIST, for three kinds of network.", pairs))
+    summary = architectures.summary("One shuffle of MNIST, for three kinds of network.", pairs)
     scores = architectures.scores(pairs, "natural", "shuffled")
-    show("shuffled", side_by_side(scores, architectures.shuffled(*pairs[-1])), SHUFFLE_EXPLAINED)
+    show("shuffled", summary, side_by_side(scores, architectures.shuffled(*pairs[-1])), SHUFFLE_EXPLAINED)
 
 
 def shift_view(run: Run) -> None:
     summary = st.container()
-    with controls.row():
-        dx = controls.slider("Right (dx)", "dx", shift.OFFSETS, -1)
-        dy = controls.slider("Down (dy)", "dy", shift.OFFSETS, 0)
-        degrees = controls.slider("Turn (degrees)", "turn", range(-90, 91, 5), 0)
-        noise = controls.slider("Noise (deviation)", "noise", [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1], 0)
-        image = controls.number("Test image", "image", len(run.test), gallery.usual_image(run.data))
-    how = shift.Disturbance(dx, dy, degrees, noise)
+    with controls.row() as row:
+        how = shift.Disturbance(
+            row.slider("Right (dx)", "dx", shift.OFFSETS, -1),
+            row.slider("Down (dy)", "dy", shift.OFFSETS, 0),
+            row.slider("Turn (degrees)", "turn", range(-90, 91, 5), 0),
+            row.slider("Noise (deviation)", "noise", [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1], 0),
+        )
+        broken = shift.first_broken(run, how)
+        image = row.number(
+            "Test image", "image", len(run.test), gallery.usual_image(run.data) if broken is None else broken
+        )
     left, right = st.columns(2)
     with left:
         show("image", shift_figures.one_image(run, image, how))
     with right:
         show("classes", shift_figures.by_class(run, how))
     with summary:
-        say(shift_figures.summary(run, how))
+        show("summary", shift_figures.summary(run, how))
 
-    mapped = [other for other in shelf.alike(run) if is_noted(other, shift.offset_map)]
-    maps = side_by_side(shift_figures.offsets(other, dx, dy) for other in mapped)
+    mapped = [other for other in catalog.alike(run) if is_stored(shift.offset_map, other)]
+    maps = side_by_side(shift_figures.offsets(other, how.dx, how.dy, image) for other in mapped)
     show("maps", heading("Every shift, with no turn or noise"), maps)
     if run not in mapped:
         limits.admit_map(run)
-        if jobs.on_request("Map this network", ("map", run.fingerprint), partial(shift.measure_map, run)) is not None:
-            show("own map", side_by_side(shift_figures.offsets(run, dx, dy)))
-    say(SHIFT_EXPLAINED)
+        jobs.offer(
+            "Map this network", jobs.Work("map", "Mapping", run.cache_key, lambda job: shift.measure_map(run, job.tell))
+        )
+    show("explained", SHIFT_EXPLAINED)
 
 
 def frames_view(run: Run) -> None:
     (centred, linear), (_, mlp), _ = pairs = on_mnist("shifted")
-    say(architectures.summary("Every MNIST digit now lies at a random place in a larger frame.", pairs))
+    summary = architectures.summary("Every MNIST digit now lies at a random place in a larger frame.", pairs)
     scores = architectures.scores(pairs, "centred", "shifted")
-    show("framed", side_by_side(architectures.framed(centred, linear, mlp), scores), SHIFT_EXPLAINED)
+    show("framed", summary, side_by_side(architectures.framed(centred, linear, mlp), scores), SHIFT_EXPLAINED)
 
 
 VIEWS = {

@@ -3,19 +3,20 @@
 import numpy as np
 import streamlit as st
 
-from digitviz.ui import address, controls, easel, jobs, shelf
+from digitviz.ui import address, catalog, controls, drawing_tools, jobs
+from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
-from digitviz.ui.screen import show
 
 from digitviz import ink
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
 from digitviz.classroom.rooms import CANVAS
-from digitviz.experiments.drawing import as_input
+from digitviz.experiments.drawing import as_input, as_training_image
 from digitviz.experiments.relatives import shuffled_for
 from digitviz.experiments.shift import OFFSETS
 from digitviz.figures import drawing, reading
 from digitviz.figures.markup import folded, side_by_side
+from digitviz.recipe import DEFAULT, HANDWRITING
 from digitviz.run import Run
 
 EXPLAINED = folded(
@@ -28,32 +29,26 @@ MODES = {"plain": "Plain", "retrained": "Shuffled, read by the retrained", "orig
 
 
 def draw_page(run: Run) -> None:
-    data, sources = run.data, easel.sources(run.data)
-    skip = frozenset(address.several_of("skip", ink.STEPS))
-    desk = st.container(horizontal=True, key="desk")
-    with controls.row():
-        mode = controls.menu(
-            "Pixels", "mode", MODES, "plain" if run.recipe.shuffle == "none" else "retrained", width=270
-        )
-        dx = controls.slider("Nudge right", "dx", OFFSETS, 0)
-        dy = controls.slider("Nudge down", "dy", OFFSETS, 0)
-        lands = controls.toggle("Show it on the Embedding", "embedding")
+    data, skip = run.data, frozenset(address.several_of("skip", ink.STEPS))
+    with st.container(horizontal=True, key="desk"):
+        with st.container(width=CANVAS):
+            with controls.row("source") as row:
+                source = row.segments("Draw with", "source", drawing_tools.sources(data))
+            drawn = drawing_tools.image_from(source, data, skip)
+        answer = st.container()
+    with controls.row() as row:
+        mode = row.menu("Pixels", "mode", MODES, "plain" if run.recipe.shuffle == "none" else "retrained")
+        dx, dy = row.slider("Nudge right", "dx", OFFSETS, 0), row.slider("Nudge down", "dy", OFFSETS, 0)
+        lands = row.switch("Show it on the Embedding", "embedding")
     if mode == "retrained":
         reader = jobs.trained("Retrain it on shuffled images", shuffled_for(run), data)
     else:
         reader = jobs.unshuffled(run)
 
-    with desk:
-        with st.container(width=CANVAS):
-            source = controls.segments("Draw with", "source", sources, label_visibility="collapsed", width="stretch")
-            drawn = easel.image_from(source, data, skip)
-        answer = st.container()
     if drawn is None or reader is None:
+        words = drawing_tools.INVITATIONS[source] if reader else "Train the network below first."
         with answer:
-            show(
-                "answer",
-                drawing.invitation(run, easel.INVITATIONS[source] if reader else "Train the network below first."),
-            )
+            show("verdict", drawing.invitation(run, words))
         show("more", EXPLAINED)
         nearest(data, np.zeros(data.shape))  # the training images load while the visitor is still drawing
         return
@@ -61,16 +56,18 @@ def draw_page(run: Run) -> None:
     image = drawn if isinstance(drawn, np.ndarray) else drawn.image
     read = explain(reader, as_input(image, run.recipe.unshuffled if mode == "plain" else shuffled_for(run), dx, dy))
     with answer:
-        show("answer", drawing.verdict(reader, read))
-        neighbours = nearest(data, image)
-        show("steps", drawing.remark(neighbours), isinstance(drawn, ink.Prepared) and drawing.steps(drawn, data, skip))
+        show("verdict", drawing.verdict(reader, read))
+        neighbours = nearest(data, as_training_image(read.image, reader.recipe, data.shape))
+        show("steps", isinstance(drawn, ink.Prepared) and drawing.steps(drawn, data, skip), drawing.remark(neighbours))
     show(
         "more",
         lands and side_by_side(drawing.landing(reader, read.image)),
         reading.view(reader, read, "Your drawing"),
-        side_by_side(drawing.every_network(shelf.on_same_data(run), image, dx, dy), drawing.nearest(data, neighbours)),
+        side_by_side(
+            drawing.every_network(catalog.on_same_data(run), image, dx, dy), drawing.nearest(data, neighbours)
+        ),
         EXPLAINED,
     )
 
 
-open_page(__file__, draw_page)
+open_page(__file__, draw_page, default=lambda: DEFAULT if address.text("source") == "pad" else HANDWRITING)

@@ -1,26 +1,23 @@
 """What happens if you train it differently?"""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from digitviz.ui import address, bring, controls, jobs, shelf
+from digitviz.ui import browser, catalog, controls, jobs, upload_forms
+from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 from digitviz.ui.recipe_form import recipe_form
-from digitviz.ui.screen import say, show
 
 from digitviz.analysis import report
 from digitviz.errors import UserError
 from digitviz.experiments import checks, grid, limits
-from digitviz.experiments.questions import QUESTIONS
 from digitviz.experiments.relatives import linear_for
 from digitviz.figures import training
-from digitviz.figures.markup import folded, lead
+from digitviz.figures.markup import action, do, folded
 from digitviz.importing.networks import export
-from digitviz.recipe import DEFAULT
 from digitviz.run import Run
-from digitviz.training.script import script
+from digitviz.training import script
 
 EXPLAINED = folded(
     mathematics="Each step takes a batch of images, finds the gradient <i>g</i> of their mean loss, and moves the "
@@ -31,75 +28,66 @@ EXPLAINED = folded(
 )
 
 
-def ask(changes: dict[str, Any]) -> None:
-    address.update({"net": st.query_params.get("net", ""), "start": DEFAULT, **changes}, keep=False)
-    st.session_state.asked = True
-
-
 def recipe_view(run: Run) -> None:
     start = network_in("start") or run
     left, right = st.columns([4, 7], gap="medium")
     with left:
-        recipe, data = recipe_form(start)
-        trained = shelf.find_trained(recipe, data)
-        pressed = jobs.asked("Train it again" if trained else "Train", jobs.training(recipe, data))
-        say(lead("Or ask, of the 8×8 network:"))
-        with controls.row():
-            for question, changes in QUESTIONS.items():
-                st.button(question, on_click=ask, args=[changes])
+        with controls.row("recipe") as form:
+            recipe, data = recipe_form(form, start)
+        trained = None if form.problems else catalog.find_trained(recipe, data)
+        # The button is there whatever was typed, so that a press that follows a correction at once still finds it.
+        show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.QUESTIONS)
 
     with right:
-        if pressed or st.session_state.pop("asked", False):
-            jobs.start_training(recipe, data)
-        if fresh := jobs.follow_training(recipe, data, partial(training.live, recipe, data)):
-            address.update({"net": fresh.name, "start": start.name})
-            st.rerun()
-        if jobs.is_waiting(jobs.training(recipe, data)):
+        if form.problems:
+            raise UserError(" ".join(form.problems))
+        work = jobs.training(recipe, data)
+        browser.on("train", lambda _: jobs.start(work))
+        if jobs.follow(work, partial(training.live, recipe, data)):
             return
+        if trained and jobs.collect(work):
+            browser.amend({"net": trained.name, "start": start.name})
+        show("result", training.result(trained, start) if trained else training.untrained(recipe))
         if trained:
-            show("result", training.result(trained, start))
             downloads(trained)
-        else:
-            say(training.untrained(recipe))
-        limits.admit([recipe], data)
         if recipe.architecture != "linear":
-            key, check = ("checks", recipe, data.fingerprint), lambda tell: checks.check(recipe, data)
-            if found := jobs.on_request("Run two quick checks", key, check, "secondary"):
-                show("checks", training.checked(found))
-    say(EXPLAINED)
+            found = jobs.on_request("Run two quick checks", "checks", checks.check, recipe, data, main=False)
+            show("checks", found and training.checked(found))
+    show("explained", EXPLAINED)
 
 
 def downloads(run: Run) -> None:
-    linear = shelf.find_trained(linear_for(run), run.data)
-    with controls.row():
-        st.download_button("Download the weights", partial(export, run), f"{run.name}.safetensors", on_click="ignore")
-        st.download_button("The report", partial(report.markdown, run, linear), f"{run.name}.md", on_click="ignore")
-        st.download_button("A PyTorch script", partial(script, run), "train.py", on_click="ignore")
+    linear = catalog.find_trained(linear_for(run), run.data)
+    with controls.row("downloads") as row:
+        row.download("Download the weights", f"{run.name}.safetensors", partial(export, run))
+        row.download("The report", f"{run.name}.md", partial(report.markdown, run, linear))
+        row.download("A PyTorch script", "train.py", partial(script.script, run))
+        row.download("The script's images", script.images_name(run), partial(script.images_file, run))
 
 
 def grid_view(run: Run) -> None:
     start = network_in("start") or run
     left, right = st.columns([4, 7], gap="medium")
-    with left:
-        recipe, data = recipe_form(start)
+    with left, controls.row("recipe") as form:
+        recipe, data = recipe_form(form, start)
     with right:
+        show("question", training.GRID_QUESTION)
+        if form.problems:
+            raise UserError(" ".join(form.problems))
         if recipe.architecture == "linear":
             raise UserError("A linear network has no width or rate to choose. Choose mlp or cnn as the architecture.")
         candidates = grid.recipes(recipe, data)
         limits.admit(candidates, data)
-        summary = st.container()
-        search = partial(grid.search, candidates, data)
-        found = jobs.on_request(f"Train {len(candidates)} networks", ("grid", recipe, data.fingerprint), search)
-        with summary:
-            show("grid", training.grid(found, start))
-    say(EXPLAINED)
+        if found := jobs.on_request(f"Train {len(candidates)} networks", "grid", grid.search, tuple(candidates), data):
+            show("grid", training.grid(found))
+    show("explained", EXPLAINED)
 
 
 VIEWS = {
     "recipe": ("Recipe", recipe_view),
     "grid": ("Grid", grid_view),
-    "network": ("Your network", bring.network_form),
-    "data": ("Your data", bring.data_form),
+    "network": ("Your network", upload_forms.network_form),
+    "data": ("Your data", upload_forms.data_form),
 }
 
 open_page(__file__, controls.views(VIEWS))

@@ -2,15 +2,16 @@
 
 import streamlit as st
 
-from digitviz.ui import address, presenter, shelf, student
-from digitviz.ui.page import open_page
-from digitviz.ui.screen import say, show
+from digitviz.ui import address, browser, controls, presenter, student, visitors
+from digitviz.ui.browser import show
+from digitviz.ui.page import choose_network, masthead, open_bare, visitor_token
 
 from digitviz.classroom import rooms
 from digitviz.errors import UserError
 from digitviz.figures import room as figures
-from digitviz.figures.markup import folded, notice
-from digitviz.run import Run
+from digitviz.figures import widgets
+from digitviz.figures.markup import action, folded, notice
+from digitviz.recipe import HANDWRITING
 
 EXPLAINED = folded(
     mathematics="A test score estimates how often a network is right on images drawn as its test images were. Its "
@@ -20,58 +21,47 @@ EXPLAINED = folded(
 )
 
 
-def lobby(run: Run, problem: str = "") -> None:
-    show("lobby", problem and notice(problem), figures.lobby(run))
+def lobby(problem: str = "") -> None:
+    run = choose_network(__file__, HANDWRITING)
+
+    def open_room() -> None:
+        if visitors.own(run.name):
+            raise UserError("Only you can see this network, so a room cannot use it. Choose another to open one.")
+        room = rooms.create(run.name, run.data.classes)
+        browser.go({"room": room.code, "key": room.key})
+
+    show("lobby", figures.lobby(run))
     left, right = st.columns(2, border=True)
-    with left:
-        say(figures.FOR_LECTURERS)
-        if room := st.session_state.get("presenting"):
-            back = {"room": room.code, "key": room.key}
-            st.button(f"Back to room {room.code}", on_click=address.update, args=[back])
-        if st.button("Open a room", type="primary"):
-            if shelf.is_own(run.name):
-                raise UserError("Only you can see this network, so a room cannot use it. Choose another to open one.")
-            room = rooms.create(run.name, run.data.classes)
-            address.update({"net": run.name, "room": room.code, "key": room.key}, keep=False)
-            st.rerun()
-    with right, st.form("join", border=False):
-        say(figures.FOR_STUDENTS)
-        code = st.text_input("The room's code", max_chars=10)
-        if st.form_submit_button("Join") and code.strip():
-            address.update({"room": code.strip().upper()}, keep=False)
-            st.rerun()
-    say(EXPLAINED)
+    with left, controls.row("lecturer") as row:
+        row.add(figures.FOR_LECTURERS)
+        row.button("Open a room", "open", open_room, main=True)
+        for room in reversed(rooms.every()) if (keys := browser.request().keys) else ():
+            back = {"room": room.code, "view": "present", "net": ""}
+            row.add(room.opens_with(keys) and action(f"Back to room {room.code}", back))
+    with right, controls.row("student") as row:
+        row.add(figures.FOR_STUDENTS, widgets.box("The room's code", "room", address.text("room"), maxlength=10))
+        row.add(action("Join", {"view": ""}), problem and notice(problem))
+    show("explained", EXPLAINED)
 
 
-def holds_key(room: rooms.Room) -> bool:
-    """The projector view has no key in its address, so it relies on this visitor's having shown it before."""
-    if room.opens_with(st.query_params.get("key", "")):
-        st.session_state.presenting = room
-        return True
-    presenting = st.session_state.get("presenting")
-    return st.query_params.get("view") == "project" and presenting is not None and room.opens_with(presenting.key)
-
-
-def classroom_page(run: Run) -> None:
-    if "room" not in st.query_params:
-        return lobby(run)
+def classroom_page() -> None:
+    if not address.text("room"):
+        return lobby()
     try:
-        room = rooms.find(st.query_params["room"])
+        room = rooms.find(address.text("room"))
     except UserError as error:
-        return lobby(run, str(error))
-    projecting = st.query_params.get("view") == "project"
-    if holds_key(room):
-        presenter.present(room, run, projecting)
-        say(EXPLAINED)
-    elif projecting:
-        show(
-            "locked", notice("To see the drawings again, press your browser's Back button: that address has your key.")
-        )
+        return lobby(str(error))
+    if not (view := address.one_of("view", ["present", "project"], "")):
+        return student.attend(room)
+
+    visitor_token()
+    if not room.opens_with(browser.request().keys):
+        masthead(__file__, None, notice(figures.LOCKED))
         with st.columns([4, 7])[0]:
-            presenter.invite(room)
-    else:
-        student.attend(room)
-    return None
+            return show("invitation", presenter.invitation(room))
+    masthead(__file__, presenter.network_menu(room))
+    presenter.present(room, projecting=view == "project")
+    return show("explained", EXPLAINED)
 
 
-open_page(__file__, classroom_page, bare="room" in st.query_params and not {"key", "view"} & {*st.query_params})
+open_bare(__file__, classroom_page)

@@ -1,3 +1,4 @@
+import secrets
 import signal
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def room():
 
 
 def fill(room, visitors, turns):
-    for visitor in [rooms.join(room) for _ in range(visitors)]:
+    for visitor in [rooms.join(room, secrets.token_hex()) for _ in range(visitors)]:
         for turn in range(turns):
             rooms.send(room, visitor, turn, SEVEN)
 
@@ -35,7 +36,7 @@ def test_prompts_balance_the_classes(room):
 
 
 def test_a_turn_sent_many_times_at_once_is_kept_once(room):
-    visitor = rooms.join(room)
+    visitor = rooms.join(room, "ann")
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda turn: rooms.send(room, visitor, turn % 4, SEVEN), range(32)))
     assert (len(rooms.drawings(room)), rooms.progress(room, visitor)[0]) == (4, 4)
@@ -46,7 +47,7 @@ def test_an_acknowledged_drawing_survives_a_kill(room):
 import os, signal, numpy
 from digitviz.classroom import rooms
 room = rooms.find("{room.code}")
-rooms.send(room, rooms.join(room), 0, [numpy.array([[1, 2], [30, 40]])])
+rooms.send(room, rooms.join(room, "ann"), 0, [numpy.array([[1, 2], [30, 40]])])
 os.kill(os.getpid(), signal.SIGKILL)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
@@ -57,18 +58,35 @@ def test_removing_one_drawing_or_one_visitors(room):
     fill(room, visitors=2, turns=3)
     first, *_, last = rooms.drawings(room)
     rooms.remove(room, last)
-    rooms.remove(room, first, whole_visitor=True)
+    rooms.remove_visitor(room, first.visitor)
     assert [drawing.visitor for drawing in rooms.drawings(room)] == [last.visitor] * 2
     assert rooms.progress(room, last.visitor) == (3, None)
+    with pytest.raises(UserError, match="takes no more from you"):
+        rooms.send(room, first.visitor, 3, SEVEN)
+    rooms.readmit(room)
+    rooms.send(room, first.visitor, 3, SEVEN)
+
+
+def test_a_browser_is_one_visitor_however_often_it_joins(room):
+    ann, bob, again = (rooms.join(room, token) for token in ("ann", "bob", "ann"))
+    assert (ann, rooms.prompt(room, ann, 0), rooms.prompt(room, bob, 0)) == (again, 1, 2)
+
+
+def test_a_drawing_is_read_alike_alone_and_on_the_wall(room):
+    run = digitviz.train(digitviz.Recipe(shuffle="each", epochs=1))
+    fill(room, visitors=4, turns=5)
+    drawings = rooms.drawings(room)
+    assert Marking(drawings).answers(run).tolist() == [Marking([one]).answers(run)[0] for one in drawings]
 
 
 def test_one_room_cannot_touch_another(room):
     fill(room, 1, 1)
     other = rooms.create("mnist-mlp", DIGIT_NAMES)
-    rooms.remove(other, rooms.drawings(room)[0], whole_visitor=True)
+    rooms.remove(other, rooms.drawings(room)[0])
+    rooms.remove_visitor(other, rooms.drawings(room)[0].visitor)
     rooms.delete(other)
     assert len(rooms.drawings(room)) == 1
-    assert [room.opens_with(key) for key in (room.key, other.key, "", "é")] == [True, False, False, False]
+    assert [room.opens_with([key]) for key in (room.key, other.key, "", "é")] == [True, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +100,7 @@ def test_a_limit_is_named(room, monkeypatch, limit, words):
 
 
 def test_a_paused_room_takes_nothing(room):
-    rooms.pause(room, True)
+    rooms.change(room, "paused", True)
     with pytest.raises(UserError, match="paused"):
         fill(room, 1, 1)
     assert rooms.drawings(room) == []
@@ -132,5 +150,6 @@ def test_add_data_reads_the_download(room):
         ("http://127.0.0.1:8501/Classroom", "", None),
     ],
 )
-def test_the_join_link_has_no_key_and_is_never_local(room, page, host, wanted):
-    assert links.join_link(page, room, host) == (wanted and f"{wanted}?room={room.code}")
+def test_the_join_link_has_no_key_and_is_never_local(room, monkeypatch, page, host, wanted):
+    monkeypatch.setattr(links, "own_host", lambda: host)
+    assert links.join_link(page, room) == (wanted and f"{wanted}?room={room.code}")

@@ -20,7 +20,7 @@ from digitviz.run import Run
 
 DIGITS = built_in("digits")
 RECIPE = Recipe(architecture="cnn", filters=(2,), widths=(3,))
-MODEL = networks.build(RECIPE, (8, 8), 10).initialise(0)
+MODEL = networks.Network(networks.steps_for(RECIPE, (8, 8), 10), (8, 8)).initialise(0)
 EXPORTED = export(Run(RECIPE, DIGITS, MODEL))
 
 

@@ -110,10 +110,13 @@ def test_what_is_not_strokes_is_refused(strokes):
         ink.prepare(strokes, MNIST)
 
 
-def test_the_canvas_gives_the_places_of_the_pointer():
-    path = [["M", 1, 2], ["Q", 3, 4, 4, 5], ["L", 5, 6]]
-    assert [stroke.tolist() for stroke in ink.from_canvas({"objects": [{"path": path}]})] == [[[1, 2], [3, 4], [5, 6]]]
-    assert ink.from_canvas(None) == ink.from_canvas({"objects": []}) == []
+@pytest.mark.parametrize("data", [MNIST, DIGITS], ids=["mnist", "digits"])
+@pytest.mark.parametrize("corner", [(2, 2), (215, 205)])
+def test_without_centring_a_corner_drawing_is_off_centre_but_whole(data, corner):
+    strokes = [np.array(stroke) * 0.7 + corner for stroke in DRAWN[3]]
+    centred, left = (ink.prepare(strokes, data, frozenset(skip), 280).image for skip in ((), ["centre"]))
+    assert left.sum() == pytest.approx(centred.sum(), rel=0.05)
+    assert not np.allclose(left, centred, atol=0.2)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 64), (64, 2), (5, 3), (16, 40), (64, 64)], ids=str)
@@ -145,9 +148,6 @@ def test_strokes_load_no_slow_library():
 
 NUMBERS = st.floats(0, 300) | st.floats() | st.integers()
 JSON = st.recursive(st.none() | NUMBERS | st.text("MQL", max_size=1), st.lists, max_leaves=8)
-COMMANDS = st.tuples(st.sampled_from("ML"), NUMBERS, NUMBERS) | st.tuples(st.just("Q"), *[NUMBERS] * 4)
-SHAPES = st.fixed_dictionaries({"path": st.lists(COMMANDS) | JSON})
-CANVASES = st.fixed_dictionaries({"objects": st.lists(SHAPES) | JSON}) | JSON
 
 
 def assert_prepared_or_refused(make_strokes, *arguments):
@@ -170,6 +170,6 @@ def test_any_strokes_give_a_result_or_a_message(strokes, data, skip, canvas):
     assert_prepared_or_refused(lambda: strokes, data, skip, canvas)
 
 
-@given(CANVASES)
+@given(JSON | st.dictionaries(st.text(max_size=2), JSON))
 def test_any_canvas_gives_a_result_or_a_message(sent):
-    assert_prepared_or_refused(lambda: ink.from_canvas(sent), DIGITS, frozenset(), 300)
+    assert_prepared_or_refused(lambda: ink.checked(sent), DIGITS, frozenset(), 300)

@@ -39,29 +39,31 @@ def test_visitors_see_their_place_and_equal_work_is_shared(queue):
 
 
 def test_a_job_stops_only_when_all_who_want_it_have(queue):
-    shared = queue.submit(1, "ann", lambda job: "done")
+    done = []
+    shared = queue.submit(1, "ann", done.append)
     queue.submit(1, "bob", None)
-    lone = queue.submit(2, "cat", lambda job: "done")
+    lone = queue.submit(2, "cat", done.append)
     queue.leave(shared, "ann")
     queue.leave(lone, "cat")
     queue.drain()
-    assert (shared.result, lone.result, lone.error) == ("done", None, "Stopped before the end.")
+    assert done == [shared]
 
 
 def test_a_visitor_who_leaves_during_training_holds_nobody_up(queue):
     def abandoned(job):
         job.visitors["ann"] -= jobs.PATIENCE
-        return digitviz.training.trainer.train(Recipe(epochs=10_000), digitviz.load_data("digits"), job.watch)
+        digitviz.training.trainer.train(Recipe(epochs=10_000), digitviz.load_data("digits"), job.watch)
 
-    left, waiting = queue.submit(1, "ann", abandoned), queue.submit(2, "bob", lambda job: "done")
+    done = []
+    left, waiting = queue.submit(1, "ann", abandoned), queue.submit(2, "bob", done.append)
     queue.drain()
-    assert (left.error, waiting.result) == ("Stopped before the end.", "done")
+    assert ("nobody had looked at it for 10 minutes" in left.error, done) == (True, [waiting])
 
 
 def test_a_failure_is_one_visitors_alone(queue):
-    failed, fine = queue.submit(1, "ann", lambda job: 1 / 0), queue.submit(2, "bob", lambda job: "done")
+    failed, fine = queue.submit(1, "ann", lambda job: 1 / 0), queue.submit(2, "bob", str)
     queue.drain()
-    assert ("failed unexpectedly" in failed.error, fine.result) == (True, "done")
+    assert ("failed unexpectedly" in failed.error, fine.finished, fine.error) == (True, True, "")
 
 
 def test_the_queue_is_bounded(queue, monkeypatch):

@@ -1,6 +1,7 @@
-"""Every page's script, with every kind of network and with nonsense in the address. Clicks are in test_browser.py."""
+"""Every page's script, with every kind of network and with nonsense in the address. Clicks are in tests/browser."""
 
 import html
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -17,24 +18,32 @@ import digitviz
 from digitviz import Recipe
 from digitviz.datasets import APP
 from digitviz.importing.data import from_path, options_from
-from digitviz.recipe import MEANINGS, SHIPPED
+from digitviz.keys import KEYS
+from digitviz.recipe import SHIPPED
 from digitviz.store import data as stored_data
 from digitviz.store import runs
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
-VIEWS = [
-    "/?image=3",
-    "/Units?unit=0&image=1&off=0&sort=importance&own_scale=1&unshuffle=1",
-    "/Units?layer=hidden1&epoch=0&sort=class",
-    "/Embedding?mistakes=1&images=1&pick=0,0,1000,0,500,1000&image=2",
-    "/Embedding?layer=pixels&classes=0,1&pick=500,500&x=6",
-    "/Mistakes?shares=1&diagonal=0&versus=digits-linear&cell=0,0",
-    *(f"/Playground?view={view}&guess=same" for view in ("shuffle", "why", "seeds", "shift")),
-    "/Draw?source=pad&embedding=1&pad=" + "000gg000" * 8,
-    "/Draw?source=picture&mode=original",
-    *(f"/Train?view={view}" for view in ("recipe", "grid", "network", "data")),
-    "/Classroom",
-]
+VIEWS = {  # each with words that come late on it
+    "/?image=3": "Download the report",
+    "/Units?unit=0&image=1&off=0&sort=importance&own_scale=1&unshuffle=1": "Test image 1 is",
+    "/Units?layer=hidden1&epoch=0&sort=class": "Which classes each",
+    "/Embedding?mistakes=1&images=1&pick=0,0,1000,0,500,1000&image=2": "Test image 2 is",
+    "/Embedding?layer=pixels&classes=0,1&pick=500,500&x=6": "Really confused",
+    "/Mistakes?shares=1&diagonal=0&versus=digits-linear&cell=0,0": "Precision",
+    "/Playground?view=shuffle&guess=same": "Four scores|Train it on natural",
+    "/Playground?view=why": "Check it|Train it on natural",
+    "/Playground?view=seeds": r"Train \d+ networks",
+    "/Playground?view=shift": "Every shift",
+    "/Draw?source=pad&embedding=1&pad="
+    + "000gg000" * 8: "Every network's answer|Draw in the black|Train the network below",
+    "/Draw?source=picture&mode=original": "Choose a picture|Train the network below",
+    "/Train?view=recipe": "On the command line",
+    "/Train?view=grid": r"Train \d networks",
+    "/Train?view=network": "digitviz add-network",
+    "/Train?view=data": "digitviz add-data",
+    "/Classroom": "Open a room",
+}
 
 
 def visit(address, **more):
@@ -47,22 +56,56 @@ def visit(address, **more):
     return app
 
 
+def figures_of(app):
+    return [each.proto.bytes.decode() for each in app.get("bidi_component") if "figure" in each.proto.component_name]
+
+
 def markup(app):
-    figures = [figure.proto.bytes.decode() for figure in app.get("bidi_component")[1:]]
-    return "".join(figures + [said.proto.body for said in app.get("html")])
+    return "".join(figures_of(app)[:-1])
+
+
+def text_of(markup):
+    return html.unescape(re.sub("<[^>]*>", "", markup))
 
 
 def words(app):
-    return html.unescape(re.sub("<[^>]*>", "", markup(app)))
+    return text_of(markup(app))
+
+
+def notices(app):
+    return [text_of(notice) for notice in re.findall('<p class="notice".*?</p>', markup(app))]
+
+
+def refused_keys(app):
+    return list(json.loads(html.unescape(re.search('value="(.*)"', figures_of(app)[-1])[1])).get("amend", {}))
+
+
+def expected_notices(address, run):
+    """The beginnings of the only notices that these views may show."""
+    if "view=why" in address and (not run.model.sees_every_pixel or run.recipe.shuffle == "each"):
+        return ["The theorem needs"]
+    if "view=seeds" in address and not run.model.hidden:
+        return ["A linear network has one best"]
+    if "view=grid" in address and not run.model.hidden:
+        return ["A linear network has no width"]
+    if "view=grid" in address and run.name.startswith("mnist-cnn"):
+        return ["The browser's limit is 3,000 billion"]
+    if "view=grid" in address and run.name == "wide":
+        return ["The browser's limit is 512 units"]
+    return []
 
 
 def visit_all(name):
-    for address in VIEWS:
-        app = visit(address, net=name)
-        assert app.selectbox("widget net").value == name
-        assert not re.search(r"\b(nan|inf|None)\b(?! of the|\. Choose)", re.sub('src="[^"]*"', "", markup(app))), (
-            address
-        )
+    for address, landmark in VIEWS.items():
+        app, run = visit(address, net=name), digitviz.load(name)
+        assert f'data-key="net" data-value="{name}"' in markup(app)
+        expected = expected_notices(address, run)
+        found = [notice for notice in notices(app) if "far from the images" not in notice]
+        assert len(found) == len(expected) and all(map(str.startswith, found, expected)), (address, found)
+        assert expected or re.search(landmark, words(app)), address
+        assert not re.search(
+            r"\b(nan|inf|None|False)\b(?! of the|\. Choose)", re.sub('src="[^"]*"', "", markup(app))
+        ), address
         yield app
 
 
@@ -153,30 +196,25 @@ def test_the_answer_waits_for_a_guess():
     assert "answers the question" not in words(visit("/Playground"))
 
 
-KEYS = """net layer unit epoch off image classes pick cell versus sort part x y solid first second shares view kind seed
-share seeds guess dx dy turn noise source pad brush skip mode start room key me drawing""".split()  # noqa: SIM905
 nonsense = st.sampled_from(
     ["-1", "1e9", "99999", "nan", "0", "1", "1,", "1,2,3", "<b>", "..", "٣", "\0", "9" * 5000]
 ) | st.text(max_size=6)
 
 
 @settings(max_examples=100)
-@given(st.sampled_from(VIEWS), st.dictionaries(st.sampled_from([*KEYS, *MEANINGS]), nonsense, min_size=8, max_size=20))
+@given(st.sampled_from([*VIEWS]), st.dictionaries(st.sampled_from([*KEYS]), nonsense, min_size=8, max_size=20))
 def test_no_address_breaks_a_page(address, changes):
-    assert words(visit(address, **changes))
+    assert words(visit(address, **changes)) or "room" in changes
 
 
-def test_nonsense_gives_the_default_and_a_notice():
-    app = visit("/Units?net=nothing&unit=999")
-    assert [re.findall(r"\*\*(.*)\*\*", toast.value)[0] for toast in app.toast] == ["net", "unit"]
+def test_nonsense_gives_the_default_and_leaves_the_address():
+    app = visit("/Units?unit=999&sort=colour")
+    assert refused_keys(app) == ["sort", "unit"]
     assert words(app) == words(visit("/Units"))
 
 
-def test_switching_to_a_network_that_lacks_the_chosen_layer_and_unit():
-    app = visit("/Units?net=mnist-cnn&layer=conv2&unit=31&off=30&image=9000")
-    app.selectbox("widget net").select("digits-linear").run()
-    assert not app.exception
-    assert "The template for" in words(app)
+def test_a_network_that_is_not_there_is_named():
+    assert notices(visit("/Units?net=nothing")) == ["The network nothing is not on this server."]
 
 
 def test_a_damaged_network_says_so_and_the_page_goes_on(home):
@@ -189,7 +227,7 @@ def test_a_damaged_network_says_so_and_the_page_goes_on(home):
 
 def test_a_link_never_starts_training():
     app = visit("/Train?seed=77&asked=1")
-    assert "job" not in app.session_state
+    assert "Stop" not in words(app)
     assert "digitviz train digits-mlp --seed 77" in words(app)
 
 

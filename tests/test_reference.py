@@ -20,7 +20,7 @@ from digitviz.recipe import SHIPPED
 
 @pytest.fixture(scope="module")
 def mlp():
-    return replace(digitviz.load("digits-mlp"), notes={})  # so that everything is measured again
+    return replace(digitviz.load("digits-mlp"))  # so that everything is measured again
 
 
 def test_the_digits_are_scikit_learns_split_as_the_lesson_does():
@@ -54,22 +54,22 @@ def test_commonest_mistakes(mlp):
 
 
 def test_units(mlp):
-    found = units.activity(mlp, "hidden1", mlp.kept)
+    found = units.activity(mlp, "hidden1")
     assert (found.dead, len(found.rare)) == ((20,), 6)
     assert round(mean_active(mlp, "hidden1").item(), 1) == 22.4
 
 
 @pytest.mark.parametrize("name", ["digits-mlp", "mnist-mlp"])
 def test_the_projection_is_scikit_learns_exact_pca(name):
-    run = digitviz.load(name)
-    ours, theirs = embed(run, "hidden1", run.kept), PCA(3, svd_solver="full")
+    run = replace(digitviz.load(name))
+    ours, theirs = embed(run, "hidden1"), PCA(3, svd_solver="full")
     points = theirs.fit_transform(responses(run, "hidden1").astype(float))
     assert ours.variance[:3] == pytest.approx(theirs.explained_variance_ratio_, abs=1e-5)
     assert np.abs(np.abs(ours.points[:, :3]) - np.abs(points)).max() < 1e-3
 
 
 def test_variance_kept(mlp):
-    assert embed(mlp, "hidden1", mlp.kept).variance[:2] == pytest.approx([0.338, 0.201], abs=0.0005)
+    assert embed(mlp, "hidden1").variance[:2] == pytest.approx([0.338, 0.201], abs=0.0005)
 
 
 def test_the_shuffle(mlp):
@@ -81,7 +81,7 @@ def test_the_shuffle(mlp):
 def test_a_matched_start_differs_only_by_rounding(mlp):
     found = shuffle.matched_start(SHIPPED["digits-mlp-shuffled"], mlp.data)
     assert len(found.losses) == 1020
-    assert max(found.gaps.max(), found.weight_gap) < 1e-5
+    assert max(found.gaps.max(), found.weight_gap) < 1e-12
     assert found.losses[-30:].mean() < 0.1
 
 
@@ -136,7 +136,7 @@ def test_the_shuffle_costs_only_the_cnn():
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_network_has_its_recipe_and_notes_that_its_weights_give(name):
+def test_a_shipped_network_has_its_recipe_and_answers_that_its_weights_give(name):
     run = digitviz.load(name)
     assert run.recipe == SHIPPED[name]
     assert (answers(run) != run.predict(run.test.images).argmax(1)).sum() <= 2  # processors round differently

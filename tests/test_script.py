@@ -1,6 +1,8 @@
 """The downloadable script is run, and must arrive where the run did."""
 
 import runpy
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +13,7 @@ import digitviz
 from digitviz.datasets import built_in
 from digitviz.recipe import IMPORTED, SHIPPED, Recipe
 from digitviz.run import examples
-from digitviz.training.script import script
+from digitviz.training.script import images_file, images_name, script
 from digitviz.training.trainer import train
 
 DIGITS = built_in("digits")
@@ -21,12 +23,12 @@ LINEAR = Recipe(architecture="linear", c=0.1)
 
 
 @pytest.fixture
-def execute(tmp_path, monkeypatch):
+def execute(tmp_path):
     """Runs a run's script, and gives the variables that it leaves."""
 
     def execute(run):
-        monkeypatch.setattr(digitviz, "load_data", {run.data.name: run.data}.get, raising=False)
         (tmp_path / "train.py").write_text(script(run), encoding="utf-8")
+        (tmp_path / images_name(run)).write_bytes(images_file(run))
         with torch.random.fork_rng():
             return runpy.run_path(str(tmp_path / "train.py"))
 
@@ -51,7 +53,7 @@ def assert_same(found, run):
     np.testing.assert_array_equal(np.squeeze(found["x_test"]), run.test.images)
     ours = run.predict(run.test.images)
     if run.recipe.architecture == "linear":
-        theirs = found["model"].predict_proba(run.test.images.reshape(len(ours), -1))
+        theirs = found["model"](found["x_test"]).softmax(1).detach()
         np.testing.assert_allclose(theirs, ours, atol=0.01)
     else:
         for theirs, weights in zip(found["model"].parameters(), run.model.parameters(), strict=True):
@@ -64,8 +66,16 @@ def test_the_default_script_is_short_and_plain_and_gives_the_reference_score(exe
     found = execute(run)
     assert abs(found["right"] - 349) <= 2
     assert capsys.readouterr().out == f"{found['right']} of 360 right on test\n"
-    assert "digitviz" not in script(run)
-    assert len(script(run).splitlines()) < 50
+    assert len(script(run).splitlines()) < 60
+
+
+@pytest.mark.parametrize("recipe", [replace(CNN, frame=10, shuffle="each"), LINEAR])
+def test_a_script_needs_nothing_but_pytorch(execute, tmp_path, recipe):
+    right = execute(train(recipe, DIGITS))["right"]
+    others = "numpy", "sklearn", "scipy", "digitviz", "safetensors"
+    code = f"import runpy, sys; sys.modules.update(dict.fromkeys({others})); runpy.run_path(sys.argv[1])"
+    printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "train.py"], text=True)
+    assert printed == f"{right} of 360 right on test\n"
 
 
 RECIPES = {

@@ -21,8 +21,8 @@ RUN = digitviz.train(Recipe(epochs=2))
 
 def test_a_run_comes_back_whole():
     saved, loaded = runs.save(RUN, "mine"), digitviz.load("mine")
-    assert (loaded.fingerprint, loaded.history, loaded.epochs, loaded.kept) == (
-        saved.fingerprint,
+    assert (loaded.cache_key, loaded.history, loaded.epochs, loaded.kept) == (
+        saved.cache_key,
         RUN.history,
         RUN.epochs,
         RUN.kept,
@@ -62,7 +62,7 @@ runs.save(digitviz.load("digits-mlp"), "mine")
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
     assert "mine" not in folders.network_names()
-    assert runs.save(RUN, "mine").fingerprint == digitviz.load("mine").fingerprint
+    assert runs.save(RUN, "mine").cache_key == digitviz.load("mine").cache_key
 
 
 def test_two_processes_on_one_recipe_leave_one_run(home):
@@ -88,7 +88,7 @@ def test_a_damaged_cached_run_is_trained_again():
     name = runs.cache(RUN).name
     (folders.network_folder(name) / "weights.safetensors").write_bytes(b"")
     assert runs.find(RUN.recipe, RUN.data) is None
-    assert runs.cache(RUN).fingerprint == digitviz.load(name).fingerprint
+    assert runs.cache(RUN).cache_key == digitviz.load(name).cache_key
 
 
 def test_foreign_files_are_passed_over(home):

@@ -73,7 +73,7 @@ def test_runs_side_by_side_equal_lone_ones_and_leave_the_global_seed_alone():
     state = torch.get_rng_state()
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(digitviz.train, recipes))
-    assert [run.fingerprint for run in together] == [digitviz.train(recipe).fingerprint for recipe in recipes]
+    assert [run.cache_key for run in together] == [digitviz.train(recipe).cache_key for recipe in recipes]
     assert torch.equal(state, torch.get_rng_state())
 
 
@@ -123,6 +123,25 @@ def test_settings_survive_their_spelling(name):
 
 
 @pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("rate", "0,1", 0.1),
+        ("rate", " 1e-3 ", 0.001),
+        ("widths", "64 32", (64, 32)),
+        ("widths", "64, 32", (64, 32)),
+        ("validation", "10,000", 10_000),
+    ],
+)
+def test_settings_as_people_type_them(name, text, value):
+    assert parse(name, text) == value
+
+
+def test_a_comma_that_could_mean_two_things_is_not_guessed_at():
+    with pytest.raises(UserError, match=r"could be 1\.5 or 1500"):
+        parse("rate", "1,500")
+
+
+@pytest.mark.parametrize(
     ("images", "cause"),
     [(np.zeros((1, 9, 9)), "shape"), (np.full((1, 8, 8), np.nan), "NaN"), (np.full((1, 8, 8), 16), "Divide")],
 )
@@ -133,6 +152,6 @@ def test_predict_names_what_is_wrong_with_the_images(images, cause):
 
 @pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="only MKL promises this")
 def test_the_number_of_threads_changes_no_weight():
-    code = "import digitviz; print(digitviz.train(digitviz.Recipe(epochs=2)).fingerprint)"
+    code = "import digitviz; print(digitviz.train(digitviz.Recipe(epochs=2)).cache_key)"
     settings = [os.environ | {"OMP_NUM_THREADS": threads} for threads in "12"]
     assert len({subprocess.check_output([sys.executable, "-c", code], env=each) for each in settings}) == 1

@@ -70,7 +70,5 @@ def test_one_disturbed_image_is_the_one_that_the_score_counts(name):
     assert (run.predict(images).argmax(1) == run.test.labels).sum() == shift.right_by_class(run, how).sum()
 
 
-def test_a_pad_survives_its_spelling_and_paints_whole_lines():
-    image = RUN.test.images[0]
-    assert np.array_equal(drawing.parse_pad(drawing.spell_pad(image), (8, 8)), image)
-    assert drawing.painted(np.zeros((8, 8)), ((0, 300), (1000, 300)), 1).sum(1).tolist() == [0, 0, 8, 0, 0, 0, 0, 0]
+def test_a_pad_shows_its_shades_over_the_image_beneath():
+    assert drawing.painted("g0.8", np.full((2, 2), 0.25)).tolist() == [[1, 0], [0.25, 0.5]]

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from digitviz.analysis.notes import noted
 from digitviz.analysis.responses import sweep
-from digitviz.memo import measured
+from digitviz.cache import measured, stored
 from digitviz.networks import Network
 from digitviz.run import Run
 
@@ -51,8 +50,8 @@ class Embedding:
 
 
 @measured
-def embed(run: Run, layer: str, epoch: int) -> Embedding:
-    model, found = run.model_at(epoch), components(run, layer, epoch)
+def embed(run: Run, layer: str) -> Embedding:
+    model, found = run.model, components(run, layer)
     points = torch.cat(list(sweep(run.test, lambda images: _project(model, layer, found, images))))
     whole = _output(model, layer, torch.zeros(1, *model.shape)).numel()
     return Embedding(points.numpy(), found[-1], len(found) - 2, averaged=whole > len(found) - 2)
@@ -60,33 +59,32 @@ def embed(run: Run, layer: str, epoch: int) -> Embedding:
 
 def project(run: Run, layer: str, images: np.ndarray) -> np.ndarray:
     """Where new images land among the test images: (n, COMPONENTS)."""
-    return _project(run.model, layer, components(run, layer, run.kept), torch.tensor(images).float()).numpy()
+    return _project(run.model, layer, components(run, layer), torch.tensor(images).float()).numpy()
 
 
 def _project(model: Network, layer: str, found: np.ndarray, images: Tensor) -> Tensor:
     return features(model, layer, images) @ torch.from_numpy(found[:-2]) - torch.from_numpy(found[-2])
 
 
-@noted
-def components(run: Run, layer: str, epoch: int) -> np.ndarray:
+@stored(version=1)
+def components(run: Run, layer: str) -> np.ndarray:
     """A column for each component: its axis, then the mean along it, then its share of the variance.
 
     An axis may point either way, so each epoch's follow those of its neighbour towards the kept epoch.
     """
-    if epoch != run.kept and layer == PIXELS:
-        return components(run, layer, run.kept)
-    found = _exact_pca(run, layer, epoch)
-    if epoch != run.kept:
-        neighbour = run.epochs[run.epochs.index(epoch) + (1 if epoch < run.kept else -1)]
-        images = torch.from_numpy(run.test[:GUIDES].images)
-        guide = _project(run.model_at(neighbour), layer, components(run, layer, neighbour), images)
-        agreement = (_project(run.model_at(epoch), layer, found, images) * guide).sum(0).numpy()
-        found[:-1] *= np.where(agreement < 0, -1, 1)
+    if run.epoch != run.kept and layer == PIXELS:
+        return components(run.at(run.kept), layer)
+    found = _exact_pca(run, layer)
+    if run.epoch != run.kept:
+        neighbour = run.at(run.epochs[run.epochs.index(run.epoch) + (1 if run.epoch < run.kept else -1)])
+        images = run.test[:GUIDES].images
+        ours = _project(run.model, layer, found, torch.from_numpy(images)).numpy()
+        found[:-1] *= np.where((ours * project(neighbour, layer, images)).sum(0) < 0, -1, 1)
     return found
 
 
-def _exact_pca(run: Run, layer: str, epoch: int) -> np.ndarray:
-    model = run.model_at(epoch)
+def _exact_pca(run: Run, layer: str) -> np.ndarray:
+    model = run.model
     size = features(model, layer, torch.zeros(1, *model.shape)).shape[1]
     total, products = torch.zeros(size, dtype=torch.float64), torch.zeros(size, size, dtype=torch.float64)
 
@@ -109,15 +107,14 @@ def _exact_pca(run: Run, layer: str, epoch: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Plane:
-    """Which picture of a run is meant: two components, counted from 0, of one layer at one epoch."""
+    """Which picture of a run is meant: two components, counted from 0, of one layer."""
 
     layer: str
-    epoch: int
     x: int = 0
     y: int = 1
 
     def points(self, run: Run) -> np.ndarray:
-        return embed(run, self.layer, self.epoch).points[:, [self.x, self.y]]
+        return embed(run, self.layer).points[:, [self.x, self.y]]
 
 
 @measured

@@ -6,7 +6,7 @@ import numpy as np
 
 from digitviz.analysis.responses import answers, right
 from digitviz.analysis.statistics import Difference, Score
-from digitviz.memo import measured
+from digitviz.cache import measured
 from digitviz.run import Run
 
 
@@ -57,4 +57,6 @@ class Comparison:
 def compare(first: Run, second: Run) -> Comparison:
     """Two networks for one data set. Each gets the test images in its own arrangement."""
     ours, theirs = right(first), right(second)
-    return Comparison(np.flatnonzero(ours & ~theirs), np.flatnonzero(theirs & ~ours), Difference.paired(ours, theirs))
+    return Comparison(
+        np.flatnonzero(ours & ~theirs), np.flatnonzero(theirs & ~ours), Difference.of_answers(ours, theirs)
+    )

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from digitviz.cache import measured
 from digitviz.datasets import Dataset, to_floats
-from digitviz.memo import measured
 
 DIRECTIONS = 48  # numbers kept for each training image
 BATCH = 256  # images at a time

@@ -5,6 +5,7 @@ import re
 
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.responses import score
+from digitviz.analysis.wording import counted
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, split_sizes
 
@@ -19,10 +20,6 @@ SHUFFLES = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def describe_network(run: Run) -> str:
     """Such as "a 64-32-10 network (relu)"."""
     model = run.model
@@ -31,6 +28,13 @@ def describe_network(run: Run) -> str:
     if filters:
         return f"a convolutional network ({' then '.join(filters)} filters{f', then dense {sizes}' if sizes else ''})"
     return f"a {math.prod(model.field)}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
+
+
+def circumstances(run: Run) -> str:
+    """How a view of a run differs from the run itself, such as " at epoch 0 with 2 units off"."""
+    epoch = "" if run.epoch == run.kept else f" at epoch {run.epoch}"
+    off = sum(len(units) for _, units in run.model.off)
+    return f"{epoch} with {counted(off, 'unit')} off" if off else epoch
 
 
 def describe_arrangement(recipe: Recipe) -> str:
@@ -73,7 +77,7 @@ def validation_correct(run: Run) -> int | None:
 def sections(run: Run, linear: Run | None) -> dict[str, str]:
     """The report, as plain text by heading. `linear` is the linear network for the same images, if there is one."""
     data, sizes = run.data, split_sizes(run.data, run.recipe)
-    against = linear is not None and linear.fingerprint != run.fingerprint
+    against = linear is not None and linear.cache_key != run.cache_key
     result = f"On the test images it reads {score(run)} and makes {counted(score(run).wrong, 'mistake')}. "
     if (validated := validation_correct(run)) is not None:
         result += f"On the validation images it reads {validated:,} of {sizes['validation']:,}. "

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from digitviz.analysis.notes import noted
 from digitviz.analysis.statistics import Score
+from digitviz.cache import stored
 from digitviz.networks import Layer
 from digitviz.run import Examples, Run
 
@@ -50,7 +50,7 @@ def responses(run: Run, layer: str) -> np.ndarray:
     return torch.cat(list(sweep(run.test, lambda images: per_unit(run.model.through(images, 0, stop))))).numpy()
 
 
-@noted
+@stored(version=1)
 def mean_active(run: Run, name: str) -> np.ndarray:
     """How many of a layer's units are active on a test image, on average."""
     layer = run.model.layers[name]
@@ -58,7 +58,7 @@ def mean_active(run: Run, name: str) -> np.ndarray:
     return np.array(sum(counts) / len(run.test))
 
 
-@noted
+@stored(version=1)
 def answers(run: Run) -> np.ndarray:
     """The class that each test image is read as."""
     return read_as(run.test, run.model).astype(np.uint8)

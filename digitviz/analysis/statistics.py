@@ -1,9 +1,15 @@
-"""Scores and differences, each with its standard error."""
+"""Scores and differences, each with an uncertainty that holds for small counts too."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+import torch
+
+from digitviz.analysis.wording import counted, percent
+
+Z = 1.959964  # standard errors that hold 95% of a normal distribution
+FEW = 10  # with fewer right or fewer wrong answers than this, a standard error misleads
 
 
 @dataclass(frozen=True)
@@ -28,32 +34,77 @@ class Score:
         """The standard error of the share: how far it would stray on another sample of as many images."""
         return math.sqrt(self.share * (1 - self.share) / max(self.total, 1))
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the share."""
+        middle = (self.correct + Z**2 / 2) / (self.total + Z**2)
+        reach = Z * math.sqrt(self.share * self.wrong + Z**2 / 4) / (self.total + Z**2)
+        return middle - reach if self.correct else 0, middle + reach if self.wrong else 1
+
+    @property
+    def interval_text(self) -> str:
+        return " to ".join(percent(end, 0 if self.total < 100 else 1) for end in self.interval)
+
+    @property
+    def uncertainty(self) -> str:
+        if min(self.correct, self.wrong) < FEW:
+            return f"95% interval {self.interval_text}"
+        return f"standard error {100 * self.error:.{1 if self.error >= 0.0005 else 2}f} points"
+
     def __str__(self) -> str:
-        return f"{self.correct:,} of {self.total:,} ({self.share:.1%}, standard error {100 * self.error:.1f} points)"
+        return f"{self.correct:,} of {self.total:,} ({percent(self.share)}, {self.uncertainty})"
 
 
 @dataclass(frozen=True)
 class Difference:
+    """The mean of first − second over matched pairs."""
+
     mean: float
-    error: float
+    error: float  # its standard error; pairs that agree add nothing to it
+    differing: int  # pairs that do not agree
+    clear: bool  # whether chance alone would give so large a mean less than one time in twenty
 
     @classmethod
-    def paired(cls, first: np.ndarray, second: np.ndarray) -> "Difference":
-        """The mean of first − second over matched pairs. Pairs that agree add nothing to the error."""
-        gaps = first.astype(float) - second
-        return cls(float(gaps.mean()), float(gaps.std(ddof=1) / math.sqrt(len(gaps))) if len(gaps) > 1 else math.inf)
+    def of_answers(cls, first: np.ndarray, second: np.ndarray) -> "Difference":
+        """Two networks, each right or wrong on the same images. McNemar's exact test decides.
 
-    @property
-    def clear(self) -> bool:
-        """Whether the difference is more than two standard errors from zero."""
-        return abs(self.mean) > 2 * self.error
+        If they were equally good, every image on which they differ would be a toss of a coin.
+        """
+        gaps = first.astype(float) - second
+        wins, losses = int((gaps > 0).sum()), int((gaps < 0).sum())
+        tosses = torch.distributions.Binomial(wins + losses, torch.tensor(0.5, dtype=torch.float64))
+        as_uneven = 2 * tosses.log_prob(torch.arange(min(wins, losses) + 1).double()).exp().sum().item()
+        return cls(float(gaps.mean()), _standard_error(gaps), wins + losses, as_uneven < 0.05)
+
+    @classmethod
+    def of_scores(cls, first: np.ndarray, second: np.ndarray) -> "Difference":
+        """Two scores for each of several seeds. Student's t decides."""
+        gaps = first.astype(float) - second
+        mean, error = float(gaps.mean()), _standard_error(gaps)
+        # A few whole numbers can all be equal by luck, which says nothing of their spread.
+        return cls(mean, error, int((gaps != 0).sum()), error > 0 and abs(mean) > t_for(len(gaps)) * error)
 
     def verdict(self, first: str, second: str) -> str:
         """In words, for a difference between shares of images read correctly."""
+        if not self.differing:
+            return "They are right on exactly the same images."
         gap = f"The gap is {100 * abs(self.mean):.2f} points, with a paired standard error of {100 * self.error:.2f}"
-        if not self.clear:
-            return f"{gap}: no evidence of a difference."
-        return f"{gap}: {first if self.mean > 0 else second} is better on these images."
+        if self.clear:
+            return f"{gap}: {first if self.mean > 0 else second} is better on these images."
+        if abs(self.mean) > 2 * self.error:
+            return f"{gap}, but they differ on only {counted(self.differing, 'image')}: too few to tell them apart."
+        return f"{gap}: no evidence of a difference."
+
+
+def t_for(count: int) -> float:
+    """Standard errors that make a 95% interval for the mean of so many values: 12.7 for two, and 1.98 for a hundred."""
+    from scipy.special import stdtrit  # SciPy is slow to import, and rarely needed
+
+    return float(stdtrit(count - 1, 0.975))
+
+
+def _standard_error(values: np.ndarray) -> float:
+    return float(values.std(ddof=1) / math.sqrt(len(values))) if len(values) > 1 else math.inf
 
 
 def sum_by_class(values: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:

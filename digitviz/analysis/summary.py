@@ -28,12 +28,12 @@ def figures(run: Run, linear: Run) -> dict[str, Any]:
         "gap_to_linear": difference.mean,
         "gap_standard_error": difference.error if result.total > 1 else None,
         "layers": {layer.name: _layer(run, layer.name) for layer in run.model.hidden},
-        "variance_kept": embed(run, usual_layer(run), run.kept).variance.tolist(),
+        "variance_kept": embed(run, usual_layer(run)).variance.tolist(),
         "classes": run.data.classes,
         "confusion": confusion(run).counts.tolist(),
     }
 
 
 def _layer(run: Run, name: str) -> dict[str, Any]:
-    found = activity(run, name, run.kept)
+    found = activity(run, name)
     return {"dead": found.dead, "rare": found.rare, "active_per_image": mean_active(run, name).item()}

@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 
 from digitviz import transforms
-from digitviz.analysis.notes import is_noted, noted
-from digitviz.analysis.responses import answers, is_active, mean_active, read_as, responses, sweep
-from digitviz.analysis.statistics import Score, mean_by_class
-from digitviz.memo import measured
-from digitviz.networks import Layer, Network
+from digitviz.analysis.responses import answers, is_active, mean_active, responses, sweep
+from digitviz.analysis.statistics import mean_by_class
+from digitviz.cache import is_stored, measured, stored
+from digitviz.networks import Layer, Network, SwitchOff
 from digitviz.run import Run, examples, split_sizes
 
 RARE = 0.01  # a unit is rarely active below this share of the training images
@@ -19,12 +18,9 @@ TOP = 12  # how many of its most exciting images are kept for each unit
 ORDERS = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
 
 
-def weight_images(run: Run, epoch: int) -> np.ndarray:
+def weight_images(run: Run) -> np.ndarray:
     """The first layer's weights as pictures, (units, height, width): whole images if dense, small filters if not."""
-    first = run.model.first.name
-    return as_images(
-        run.model.weight(first) if epoch == run.kept else run.snapshots[epoch][f"{first}.weight"], run.model
-    )
+    return as_images(run.model.weight(run.model.first.name), run.model)
 
 
 def as_images(weight: Tensor, model: Network) -> np.ndarray:
@@ -48,23 +44,23 @@ def unshuffled(run: Run, images: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Activity:
     share: np.ndarray  # of the training images, for each unit
-    dead: tuple[int, ...]  # active on none
+    dead: tuple[int, ...]  # active on none; Activation.idle has the word for them
     rare: tuple[int, ...]  # the dead ones included
 
 
 @measured
-def activity(run: Run, layer: str, epoch: int) -> Activity:
+def activity(run: Run, layer: str) -> Activity:
     names = [hidden.name for hidden in run.model.hidden]
     ends = np.cumsum([hidden.units for hidden in run.model.hidden])
-    counts = np.split(active_counts(run, epoch), ends)[names.index(layer)]
+    counts = np.split(active_counts(run), ends)[names.index(layer)]
     share = counts / split_sizes(run.data, run.recipe)["train"]
     return Activity(share, tuple(np.flatnonzero(counts == 0).tolist()), tuple(np.flatnonzero(share < RARE).tolist()))
 
 
-@noted
-def active_counts(run: Run, epoch: int) -> np.ndarray:
+@stored(version=1)
+def active_counts(run: Run) -> np.ndarray:
     """On how many training images each hidden unit is active, layer after layer."""
-    model = run.model_at(epoch)
+    model = run.model
 
     def count(images: Tensor) -> Tensor:
         outputs = model.activations(images)
@@ -73,14 +69,13 @@ def active_counts(run: Run, epoch: int) -> np.ndarray:
     return np.sum([part.numpy() for part in sweep(examples(run.data, run.recipe, "train"), count)], axis=0)
 
 
-def last_alive(run: Run, layer: str, unit: int) -> int | None:
-    """The last recorded epoch, up to the kept one, at which a unit was active on some training image."""
-    alive = [epoch for epoch in run.epochs if epoch <= run.kept and activity(run, layer, epoch).share[unit] > 0]
-    return max(alive, default=None)
+def epochs_alive(run: Run, layer: str, unit: int) -> list[int]:
+    """The recorded epochs at which a unit was active on some training image."""
+    return [epoch for epoch in run.epochs if activity(run.at(epoch), layer).share[unit] > 0]
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Selectivity:
     """What a layer's units answer to, on the test images."""
 
     by_class: np.ndarray  # (classes, units) mean response
@@ -94,13 +89,13 @@ class Tuning:
 
 
 @measured
-def tuning(run: Run, layer: str) -> Tuning:
-    by_class, top = np.split(_tuning(run, layer), [len(run.data.classes)])
-    return Tuning(by_class, by_class.argmax(0), top.T.astype(int))
+def selectivity(run: Run, layer: str) -> Selectivity:
+    by_class, top = np.split(_selectivity(run, layer), [len(run.data.classes)])
+    return Selectivity(by_class, by_class.argmax(0), top.T.astype(int))
 
 
-@noted
-def _tuning(run: Run, layer: str) -> np.ndarray:
+@stored(version=1)
+def _selectivity(run: Run, layer: str) -> np.ndarray:
     """A column for each unit: its mean for each class, then its top images."""
     values = responses(run, layer)
     top = torch.from_numpy(values).topk(min(TOP, len(values)), dim=0).indices.numpy()
@@ -109,54 +104,45 @@ def _tuning(run: Run, layer: str) -> np.ndarray:
 
 def strongest(run: Run, layer: str) -> int:
     """The unit with the highest mean response to any class."""
-    return int(tuning(run, layer).by_class.max(0).argmax())
+    return int(selectivity(run, layer).by_class.max(0).argmax())
 
 
 def order(run: Run, layer: str, by: str) -> np.ndarray:
     """A hidden layer's units, sorted in one of the ORDERS."""
     match by:
         case "share":
-            keys = -activity(run, layer, run.kept).share
+            keys = -activity(run, layer).share
         case "class":
-            keys = tuning(run, layer).favourite
+            keys = selectivity(run, layer).favourite
         case "importance":
-            keys = absences(run, layer)[:, 0]
+            keys = ablations(run, layer)[:, 0]
         case _:
             keys = np.arange(run.model.layers[layer].units)
     return np.argsort(keys, kind="stable")
 
 
-def silenced(output: Tensor, units: tuple[int, ...]) -> Tensor:
-    """A layer's output with some units switched off: they pass on zero."""
-    return output.index_fill(1, torch.tensor(units, dtype=torch.int64), 0)
-
-
-@measured
-def score_without(run: Run, name: str, units: tuple[int, ...]) -> Score:
-    """The test score with some units of one layer switched off."""
-    model, stop = run.model, run.model.layers[name].stop
-    read = read_as(run.test, lambda images: model.through(silenced(model.through(images, 0, stop), units), stop))
-    return Score.of(read == run.test.labels)
-
-
-@noted
-def absences(run: Run, name: str) -> np.ndarray:
+@stored(version=1)
+def ablations(run: Run, name: str) -> np.ndarray:
     """A row for each unit, switched off alone: the number of test images still right, then how far each score falls."""
     layer = run.model.layers[name]
-    together = 256 if layer.kind == "dense" else 4  # a filter's absence takes a whole pass, and others await their turn
+    together = (
+        256 if layer.kind == "dense" else 4
+    )  # a filter's ablation takes a whole pass, and others await their turn
     units = range(layer.units)
-    return np.concatenate([_absences(run, name, units[start : start + together]) for start in units[::together]])
+    return np.concatenate([_ablations(run, name, units[start : start + together]) for start in units[::together]])
 
 
-def absence(run: Run, name: str, unit: int) -> np.ndarray:
-    """One row of `absences`, without waiting for the others."""
+def ablation(run: Run, name: str, unit: int) -> np.ndarray:
+    """One row of `ablations`, without waiting for the others."""
     return (
-        absences(run, name)[unit] if is_noted(run, absences, name) else _absences(run, name, range(unit, unit + 1))[0]
+        ablations(run, name)[unit]
+        if is_stored(ablations, run, name)
+        else _ablations(run, name, range(unit, unit + 1))[0]
     )
 
 
 @measured
-def _absences(run: Run, name: str, units: range) -> np.ndarray:
+def _ablations(run: Run, name: str, units: range) -> np.ndarray:
     model, layer = run.model, run.model.layers[name]
 
     def work(images: Tensor) -> tuple[Tensor, Tensor]:
@@ -172,7 +158,7 @@ def _absences(run: Run, name: str, units: range) -> np.ndarray:
 def _scores_without_each(model: Network, layer: Layer, output: Tensor, units: range) -> Tensor:
     following = model.chain[layer.stop]
     if not isinstance(following, torch.nn.Linear):
-        return torch.stack([model.through(silenced(output, (unit,)), layer.stop) for unit in units])
+        return torch.stack([model.through(SwitchOff((unit,))(output), layer.stop) for unit in units])
     # A dense layer only adds up what each unit sends, so take one unit's part away instead of adding up again.
     sums, scores = following(output), []
     for sent, weights in zip(output.T[units].split(16), following.weight.T[units].split(16), strict=True):
@@ -194,10 +180,10 @@ def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
 
 
 def measure_all(run: Run) -> None:
-    """Take the slow measurements that the pages open with now, so that the run carries them as notes."""
+    """Take the slow measurements that the pages open with now, so that the run carries them."""
     answers(run)
     for layer in run.model.layers:
-        _tuning(run, layer)
+        _selectivity(run, layer)
         mean_active(run, layer)
     for epoch in run.epochs if run.model.hidden else ():
-        active_counts(run, epoch)
+        active_counts(run.at(epoch))

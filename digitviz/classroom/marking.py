@@ -8,14 +8,16 @@ from itertools import groupby
 
 import numpy as np
 
-from digitviz import ink, transforms
+from digitviz import ink
 from digitviz.analysis import embedding
 from digitviz.analysis.mistakes import Confusion
 from digitviz.analysis.statistics import Score
+from digitviz.cache import measured
 from digitviz.classroom import rooms
 from digitviz.classroom.rooms import CANVAS, Drawing, Room
 from digitviz.datasets import DIGIT_NAMES, Dataset, built_in
-from digitviz.memo import measured
+from digitviz.errors import UserError
+from digitviz.experiments.drawing import as_input
 from digitviz.run import Run
 
 BLOCK = 64  # drawings are read in blocks, and each block once: a new drawing costs one block, however full the room
@@ -26,7 +28,7 @@ class Block:
     drawings: tuple[Drawing, ...]
 
     @cached_property
-    def fingerprint(self) -> int:
+    def cache_key(self) -> int:
         return hash(self.drawings)
 
 
@@ -42,7 +44,8 @@ def image_of(data: Dataset, drawing: Drawing, centred: bool = True) -> np.ndarra
 
 
 def _inputs(run: Run, block: Block, centred: bool) -> np.ndarray:
-    return transforms.arrange(np.stack([image_of(run.data, one, centred) for one in block.drawings]), run.recipe)
+    """Each is arranged alone, so that its reading does not depend on which others came with it."""
+    return np.stack([as_input(image_of(run.data, one, centred), run.recipe) for one in block.drawings])
 
 
 @measured
@@ -67,8 +70,8 @@ class Marking:
         return [Block(tuple(block)) for _, block in groupby(self.drawings, lambda drawing: drawing.id // BLOCK)]
 
     @cached_property
-    def fingerprint(self) -> tuple[int, ...]:
-        return self.centred, *(block.fingerprint for block in self._blocks)
+    def cache_key(self) -> tuple[int, ...]:
+        return self.centred, *(block.cache_key for block in self._blocks)
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -91,7 +94,8 @@ class Marking:
 def as_npz(room: Room, data: Dataset) -> bytes:
     """A file that `digitviz add-data` reads. Digits are prepared as MNIST's were, and other classes as `data`'s."""
     style = built_in("mnist") if room.classes == DIGIT_NAMES else data
-    drawings = rooms.drawings(room)
+    if not (drawings := rooms.drawings(room)):
+        raise UserError("The room has no drawings to download yet.")
     images = np.array([(image_of(style, drawing) * 255).round() for drawing in drawings], np.uint8)
     file = io.BytesIO()
     np.savez_compressed(file, images=images, labels=Marking(drawings).labels, classes=np.array(room.classes))

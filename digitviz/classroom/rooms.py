@@ -1,7 +1,7 @@
 """Rooms and their drawings, in SQLite. A drawing is on the disk before it is acknowledged."""
 
+import hashlib
 import json
-import re
 import secrets
 import sqlite3
 import time
@@ -23,22 +23,31 @@ MOST_A_MINUTE = 60  # from one visitor
 MOST_DRAWINGS = 10_000  # in a room
 MOST_ROOMS = 500
 EMPTY_HOURS = 24  # after which a room with no drawing expires
+REMOVED = "The presenter has removed your drawings, and this room takes no more from you."
 
-KEY_BYTES = 150  # so long that an address bar on a projector has no room for the end of it
+KEY_BYTES = 150  # so long that a status bar on a projector has no room for all of a presenter's link
 
-_FORMAT = 1
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ"  # none that looks like a digit
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS rooms (
+_FORMAT_1 = """
+CREATE TABLE rooms (
     code TEXT PRIMARY KEY, key TEXT NOT NULL, network TEXT NOT NULL, classes TEXT NOT NULL,
     paused INTEGER NOT NULL DEFAULT 0, arrivals INTEGER NOT NULL DEFAULT 0, opened REAL NOT NULL);
-CREATE TABLE IF NOT EXISTS drawings (
+CREATE TABLE drawings (
     id INTEGER PRIMARY KEY AUTOINCREMENT, room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
     visitor TEXT NOT NULL, turn INTEGER NOT NULL, label INTEGER NOT NULL, sent REAL NOT NULL,
     strokes TEXT,  -- JSON; NULL once the presenter has removed it, so that its turn is not taken again
-    UNIQUE (room, visitor, turn));
-PRAGMA user_version = {_FORMAT};
+    UNIQUE (room, visitor, turn))
 """
+_FORMAT_2 = """
+ALTER TABLE rooms ADD centring INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE rooms ADD wall INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE rooms ADD host TEXT NOT NULL DEFAULT '';
+CREATE TABLE visitors (
+    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE, digest TEXT NOT NULL, visitor TEXT NOT NULL,
+    removed INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (room, digest))
+"""
+_MIGRATIONS = [_FORMAT_1, _FORMAT_2]  # each leads on from the one before
+_SETTINGS = ("network", "paused", "centring", "wall", "host")
 _turns = Lock()  # threads take turns on one connection, which is quicker than waiting on SQLite's own locks
 
 
@@ -46,12 +55,16 @@ _turns = Lock()  # threads take turns on one connection, which is quicker than w
 class Room:
     code: str
     key: str  # the presenter's secret
-    network: str  # the one that answers the students
     classes: tuple[str, ...]
-    paused: bool
+    network: str  # the one that answers the students, and marks the wall
+    paused: bool = False
+    centring: bool = True  # whether drawings are centred before they are read
+    wall: bool = True  # whether the presenter's screens show the drawings
+    host: str = ""  # the server's address on the hall's network, if the one that it finds is wrong
 
-    def opens_with(self, key: str) -> bool:
-        return secrets.compare_digest(key.encode(), self.key.encode())
+    def opens_with(self, keys: list[object]) -> bool:
+        """Whether its key is among those that a browser holds."""
+        return any(secrets.compare_digest(ascii(key), ascii(self.key)) for key in keys[:50])
 
 
 @dataclass(frozen=True)
@@ -60,15 +73,22 @@ class Drawing:
     visitor: str
     label: int  # what the visitor was asked to draw
     strokes: str  # JSON
+    number: int = 0  # its place among the room's drawings, the removed ones included, counted from 0
 
 
 @lru_cache(maxsize=1)
 def _connection(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     database = sqlite3.connect(path, check_same_thread=False)
-    if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT:
-        raise UserError("The rooms were saved by a newer digitviz. Upgrade to open them.")
-    database.executescript(f"PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; {_SCHEMA}")
+    database.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+    with database:
+        database.execute("BEGIN IMMEDIATE")  # so that two processes cannot both migrate
+        (stored_format,) = database.execute("PRAGMA user_version").fetchone()
+        if stored_format > len(_MIGRATIONS):
+            raise UserError("The rooms were saved by a newer digitviz. Upgrade to open them.")
+        for version, migration in enumerate(_MIGRATIONS[stored_format:], start=stored_format + 1):
+            for statement in [*migration.split(";\n"), f"PRAGMA user_version = {version}"]:
+                database.execute(statement)
     return database
 
 
@@ -94,7 +114,7 @@ def create(network: str, classes: tuple[str, ...]) -> Room:
             raise UserError(f"This server is at its limit of {MOST_ROOMS} rooms. Its owner can run: digitviz rooms")
         while (code := "".join(secrets.choice(_LETTERS) for _ in range(5))) in taken:
             pass
-        room = Room(code, secrets.token_urlsafe(KEY_BYTES), network, classes, paused=False)
+        room = Room(code, secrets.token_urlsafe(KEY_BYTES), classes, network)
         database.execute(
             "INSERT INTO rooms (code, key, network, classes, opened) VALUES (?, ?, ?, ?, ?)",
             [code, room.key, network, json.dumps(classes), time.time()],
@@ -104,8 +124,11 @@ def create(network: str, classes: tuple[str, ...]) -> Room:
 
 def _rooms(where: str, *values: str) -> list[Room]:
     with _database() as database:
-        rows = database.execute(f"SELECT code, key, network, classes, paused FROM rooms {where}", values).fetchall()
-    return [Room(*start, tuple(json.loads(classes)), bool(paused)) for *start, classes, paused in rows]  # type: ignore[call-arg]
+        rows = database.execute(f"SELECT code, key, classes, {', '.join(_SETTINGS)} FROM rooms {where}", values)
+        return [
+            Room(code, key, tuple(json.loads(classes)), network, bool(paused), bool(centring), bool(wall), host)
+            for code, key, classes, network, paused, centring, wall, host in rows
+        ]
 
 
 def every() -> list[Room]:
@@ -118,9 +141,11 @@ def find(code: str) -> Room:
     return found[0]
 
 
-def pause(room: Room, paused: bool) -> None:
+def change(room: Room, setting: str, value: str | bool) -> None:
+    """A room's settings are its own, so every window and every phone sees the same."""
+    assert setting in _SETTINGS
     with _database() as database:
-        database.execute("UPDATE rooms SET paused = ? WHERE code = ?", [paused, room.code])
+        database.execute(f"UPDATE rooms SET {setting} = ? WHERE code = ?", [value, room.code])
 
 
 def delete(room: Room) -> None:
@@ -128,18 +153,20 @@ def delete(room: Room) -> None:
         database.execute("DELETE FROM rooms WHERE code = ?", [room.code])
 
 
-def join(room: Room) -> str:
-    """A new visitor's token: their place in the order of arrival, and a random part that nobody else can guess."""
+def join(room: Room, token: str) -> str:
+    """What the room calls the browser with this token: its place in the order of arrival, and a digest.
+
+    The digest differs from room to room, and does not give the token away.
+    """
+    digest = hashlib.sha256(f"{room.code} {token}".encode()).hexdigest()[:16]
     with _database() as database:
+        known = database.execute("SELECT visitor FROM visitors WHERE room = ? AND digest = ?", [room.code, digest])
+        for (visitor,) in known:
+            return visitor
         database.execute("UPDATE rooms SET arrivals = arrivals + 1 WHERE code = ?", [room.code])
-        place = database.execute("SELECT max(arrivals) FROM rooms WHERE code = ?", [room.code]).fetchone()[0]
-    return f"{place or 0}-{secrets.token_hex(8)}"
-
-
-def parse_visitor(text: str) -> str:
-    if not re.fullmatch("[0-9]{1,9}-[0-9a-f]{16}", text):
-        raise ValueError(text)
-    return text
+        (place,) = database.execute("SELECT max(arrivals) FROM rooms WHERE code = ?", [room.code]).fetchone()
+        database.execute("INSERT INTO visitors VALUES (?, ?, ?, 0)", [room.code, digest, f"{place}-{digest}"])
+    return f"{place}-{digest}"
 
 
 def prompt(room: Room, visitor: str, turn: int) -> int:
@@ -164,6 +191,8 @@ def send(room: Room, visitor: str, turn: int, strokes: list[np.ndarray]) -> None
     points = [stroke.clip(-CANVAS, 2 * CANVAS).round().astype(int).tolist() for stroke in strokes]
     if find(room.code).paused:
         raise UserError("The room is paused. Your drawing is still here: send it when the room opens again.")
+    if visitor in removed_visitors(room):
+        raise UserError(REMOVED)
     with _database() as database:
         (recent,) = database.execute(
             "SELECT count(*) FROM drawings WHERE room = ? AND visitor = ? AND sent > ?",
@@ -190,15 +219,30 @@ def drawings(room: Room) -> list[Drawing]:
     """Oldest first."""
     with _database() as database:
         rows = database.execute(
-            "SELECT id, visitor, label, strokes FROM drawings WHERE room = ? AND strokes NOT NULL ORDER BY id",
-            [room.code],
+            "SELECT id, visitor, label, strokes FROM drawings WHERE room = ? ORDER BY id", [room.code]
         ).fetchall()
-    return [Drawing(*row) for row in rows]
+    return [Drawing(*row, number=number) for number, row in enumerate(rows) if row[-1]]  # type: ignore[misc]
 
 
-def remove(room: Room, drawing: Drawing, whole_visitor: bool = False) -> None:
+def remove(room: Room, drawing: Drawing) -> None:
     with _database() as database:
-        database.execute(
-            "UPDATE drawings SET strokes = NULL WHERE room = ? AND (id = ? OR ? AND visitor = ?)",
-            [room.code, drawing.id, whole_visitor, drawing.visitor],
-        )
+        database.execute("UPDATE drawings SET strokes = NULL WHERE room = ? AND id = ?", [room.code, drawing.id])
+
+
+def remove_visitor(room: Room, visitor: str) -> None:
+    """Remove all of a visitor's drawings, and take no more."""
+    with _database() as database:
+        database.execute("UPDATE drawings SET strokes = NULL WHERE room = ? AND visitor = ?", [room.code, visitor])
+        database.execute("UPDATE visitors SET removed = 1 WHERE room = ? AND visitor = ?", [room.code, visitor])
+
+
+def removed_visitors(room: Room) -> set[str]:
+    with _database() as database:
+        rows = database.execute("SELECT visitor FROM visitors WHERE room = ? AND removed", [room.code])
+        return {visitor for (visitor,) in rows}
+
+
+def readmit(room: Room) -> None:
+    """Let every removed visitor draw again."""
+    with _database() as database:
+        database.execute("UPDATE visitors SET removed = 0 WHERE room = ?", [room.code])

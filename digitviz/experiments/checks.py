@@ -1,13 +1,13 @@
 """Two cheap checks that catch most mistakes before a long run."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from digitviz import transforms
 from digitviz.datasets import Dataset
-from digitviz.memo import measured
 from digitviz.recipe import Recipe
 from digitviz.run import Examples
 from digitviz.training.descent import Diverged, descend
@@ -23,14 +23,19 @@ class Checks:
     expected: float  # ln(classes): the loss of a network that gives every class the same probability
     losses: list[float]  # on one batch, step after step
     fitted: bool  # whether that batch ends up read without a mistake
+    ran_away: bool = False  # whether the loss left all bounds, which stops the training
+
+    @property
+    def diverged(self) -> bool:
+        """A loss can also shoot up and come back, once the steps have killed the units."""
+        return self.ran_away or (not self.fitted and max(self.losses) > 10 * self.start)
 
     @property
     def starts_well(self) -> bool:
         return abs(self.start - self.expected) < 0.1 * self.expected
 
 
-@measured
-def check(recipe: Recipe, data: Dataset) -> Checks:
+def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> Checks:
     """Is the starting loss that of a blind guess? Can the recipe's optimiser learn one batch by heart?"""
     chosen = np.random.default_rng(0).permutation(len(data.labels["train"]))[:512]
     pixels = transforms.arrange(data.pixels("train")[chosen], recipe, "train")
@@ -41,8 +46,9 @@ def check(recipe: Recipe, data: Dataset) -> Checks:
     try:
         for loss in descend(model, replace(recipe, batch_size=BATCH, epochs=STEPS, schedule="constant"), batch, [0]):
             losses.append(loss)
+            tell(len(losses) / STEPS)
             if loss < 0.01:
                 break
     except Diverged:
-        return Checks(start, math.log(len(data.classes)), losses, fitted=False)
+        return Checks(start, math.log(len(data.classes)), losses, fitted=False, ran_away=True)
     return Checks(start, math.log(len(data.classes)), losses, fitted=evaluate(model, batch)[1] == 1)

@@ -1,14 +1,12 @@
 """A visitor's own image: painted on a pad, nudged, and handed to a network."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from digitviz import transforms
 from digitviz.recipe import Recipe
 
 PAD_SIDE = 16  # the most pixels across that a finger can paint one by one
-_SHADES = "0123456789abcdefg"  # one letter for each pixel of a pad, from blank to ink
+SHADES = "0123456789abcdefg"  # from blank to ink
 
 
 def as_input(image: np.ndarray, recipe: Recipe, dx: int = 0, dy: int = 0) -> np.ndarray:
@@ -16,17 +14,20 @@ def as_input(image: np.ndarray, recipe: Recipe, dx: int = 0, dy: int = 0) -> np.
     return transforms.scramble(transforms.shift(transforms.place(image[None], recipe), dx, dy), recipe)[0]
 
 
-def spell_pad(image: np.ndarray) -> str:
-    return "".join(_SHADES[level] for level in (image.ravel() * (len(_SHADES) - 1)).round().astype(int))
+def as_training_image(received: np.ndarray, recipe: Recipe, shape: transforms.Shape) -> np.ndarray:
+    """The image of the data set that the recipe would have turned into this input, to compare with the others."""
+    if recipe.shuffle != "none":
+        places = transforms.scramble(np.arange(received.size).reshape(1, *received.shape), recipe)
+        received = transforms.unshuffle(received[None], places.ravel())[0]
+    windows = np.lib.stride_tricks.sliding_window_view(received, shape).reshape(-1, *shape)  # every place in a frame
+    ink = windows.sum((1, 2))
+    whole = windows[ink >= 0.999 * ink.max()]
+    y, x = np.indices(shape) - (np.array(shape)[:, None, None] - 1) / 2
+    return whole[np.hypot((whole * x).sum((1, 2)), (whole * y).sum((1, 2))).argmin()]  # the best centred
 
 
-def parse_pad(text: str, shape: transforms.Shape) -> np.ndarray:
-    return np.array([_SHADES.index(letter) for letter in text], np.float32).reshape(shape) / (len(_SHADES) - 1)
-
-
-def painted(image: np.ndarray, trace: tuple[tuple[int, int], ...], shade: float) -> np.ndarray:
-    """The image with every pixel under a trace set to a shade. The trace is in thousandths of the pad."""
-    x, y = np.concatenate([np.linspace(start, end, 50) for start, end in pairwise([trace[0], *trace])]).T / 1001
-    result = image.copy()
-    result[(y * image.shape[0]).astype(int), (x * image.shape[1]).astype(int)] = shade
-    return result
+def painted(text: str, beneath: np.ndarray) -> np.ndarray:
+    """A pad's image: one of the SHADES for each pixel, or a dot where the image beneath shows."""
+    letters = np.array(list(text)).reshape(beneath.shape)
+    shades = np.array([SHADES.index(letter) for letter in text.replace(".", SHADES[0])], np.float32)
+    return np.where(letters == ".", beneath, shades.reshape(beneath.shape) / (len(SHADES) - 1))

@@ -1,6 +1,6 @@
 """A search over widths and rates, scored on validation images only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from digitviz.analysis.report import validation_correct
@@ -48,7 +48,7 @@ class Grid:
         return min(close, key=lambda recipe: (recipe.widths, -close[recipe].correct))
 
 
-def search(candidates: list[Recipe], data: Dataset, tell: Callable[[float], None] = lambda done: None) -> Grid:
+def search(candidates: Sequence[Recipe], data: Dataset, tell: Callable[[float], None] = lambda done: None) -> Grid:
     scores: dict[Recipe, Score | None] = {}
     for recipe in candidates:
         try:

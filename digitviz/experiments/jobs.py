@@ -9,14 +9,12 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Any
 
-from cachetools import LRUCache
-
 from digitviz.analysis import responses
 from digitviz.errors import UserError
 from digitviz.training.trainer import Progress
 
 MOST_WAITING = 400
-PATIENCE = 120  # seconds after which a job that nobody asks about is dropped
+PATIENCE = 600  # seconds after which a job that nobody asks about is dropped
 COURTESY = 0.003  # seconds for which a job steps aside, after each of its steps, while a page is being drawn
 
 _pages: list[None] = []  # one entry for each
@@ -42,7 +40,6 @@ class Job:
     visitors: dict[str, float] = field(default_factory=dict)  # who wants it, and when they last asked
     progress: Progress = field(default_factory=Progress)
     finished: bool = False
-    result: Any = None
     error: str = ""
 
     def watch(self, progress: Progress) -> None:
@@ -61,7 +58,6 @@ class Queue:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._waiting: dict[Hashable, Job] = {}  # in order; the first is running
-        self._results: LRUCache[Hashable, Any] = LRUCache(64)
         self._turns: SimpleQueue[tuple[Job, Callable[[Job], Any]]] = SimpleQueue()
         threading.Thread(target=self._work, name="training", daemon=True).start()  # so that Ctrl+C waits for no job
 
@@ -96,15 +92,6 @@ class Queue:
             if job.visitors.pop(visitor, None) and not job.visitors and self._waiting.get(job.key) is job:
                 del self._waiting[job.key]
 
-    def remember(self, key: Hashable, result: Any) -> None:
-        with self._lock:
-            self._results[key] = result
-
-    def result(self, key: Hashable) -> Any:
-        """What a recent job with this key was asked to remember, or None."""
-        with self._lock:
-            return self._results.get(key)
-
     def _work(self) -> None:
         responses.own_sweeps.here = True  # or a job would hold up the thread that sweeps for the pages
         while True:
@@ -113,9 +100,9 @@ class Queue:
     def _run(self, job: Job, work: Callable[[Job], Any]) -> None:
         try:
             job.tell(0)
-            job.result = work(job)
+            work(job)
         except _Abandoned:
-            job.error = "Stopped before the end."
+            job.error = f"It was stopped, since nobody had looked at it for {PATIENCE // 60} minutes."
         except UserError as error:
             job.error = str(error)
         except Exception:

@@ -1,14 +1,15 @@
 """How much one click in a browser may ask of the server. The command line and Python have no such limits."""
 
 import math
+from dataclasses import replace
 
 import torch
 
+from digitviz.cache import measured
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.experiments.relatives import command
 from digitviz.experiments.shift import OFFSETS
-from digitviz.memo import measured
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
 from digitviz.run import Run, split_sizes
@@ -22,6 +23,8 @@ MOST_PARAMETERS = 1_000_000
 MOST_BATCH_VALUES = 20_000_000  # activations in one batch
 STEP_COST = 1e7  # the bookkeeping of one step takes as long as this many multiply-adds
 SOLVER_PASSES = 50
+SEED_COUNTS = (2, 5, 10, 20, 50, 100)
+FEW_SEEDS = 5
 
 
 def _sizes(model: Network) -> tuple[int, int]:
@@ -63,18 +66,23 @@ def admit(recipes: list[Recipe], data: Dataset, copies: int = 1) -> None:
 
 
 @measured
-def seed_counts(recipe: Recipe, data: Dataset) -> list[int]:
-    """The numbers of seeds that one job may train, each with and without the recipe's shuffle."""
-    counts: list[int] = []
-    for count in (2, 5, 10, 20, 50, 100):
-        try:
-            admit([recipe, recipe], data, count)
-        except UserError:
-            if not counts:
-                raise
-        else:
-            counts.append(count)
-    return counts
+def seed_plan(recipe: Recipe, data: Dataset) -> tuple[Recipe, list[int]]:
+    """The numbers of seeds that one job may train, each with and without the recipe's shuffle.
+
+    If the recipe is too long for even a few seeds, it is given fewer epochs.
+    """
+    while recipe.epochs > 1 and not _is_admitted([recipe, recipe], data, FEW_SEEDS):
+        recipe = replace(recipe, epochs=recipe.epochs // 2)
+    admit([recipe, recipe], data)
+    return recipe, [count for count in SEED_COUNTS if _is_admitted([recipe, recipe], data, count)]
+
+
+def _is_admitted(recipes: list[Recipe], data: Dataset, copies: int) -> bool:
+    try:
+        admit(recipes, data, copies)
+    except UserError:
+        return False
+    return True
 
 
 @measured

@@ -65,9 +65,12 @@ def command(recipe: Recipe) -> str:
     return " ".join([f"digitviz train {name}", *(f"--{key} {value}" for key, value in changes.items())])
 
 
+def recipe_title(recipe: Recipe) -> str:
+    """Such as "digits-mlp with seed 3"."""
+    name, changes = _from_shipped(recipe)
+    return f"{name} with {', '.join(f'{key} {value}' for key, value in changes.items())}" if changes else name
+
+
 def title(run: Run) -> str:
-    """What to call a run on a page: its name, or for an unnamed one its recipe, such as "digits-mlp with seed 3"."""
-    if not run.name.startswith(CACHED):
-        return run.name
-    name, changes = _from_shipped(run.recipe)
-    return f"{name} with {', '.join(f'{key} {value}' for key, value in changes.items())}"
+    """What to call a run on a page: its name, or for an unnamed one its recipe."""
+    return recipe_title(run.recipe) if run.name.startswith(CACHED) else run.name

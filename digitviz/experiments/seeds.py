@@ -69,4 +69,4 @@ def many_seeds(
     """Train a shuffled recipe from `count` seeds, and as often without its shuffle."""
     natural = test_scores(recipe.unshuffled, data, range(count), lambda done: tell(done / 2))
     shuffled = test_scores(recipe, data, range(count), lambda done: tell((1 + done) / 2))
-    return ManySeeds(natural, shuffled, Difference.paired(shuffled, natural))
+    return ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural))

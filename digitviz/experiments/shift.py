@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from digitviz import transforms
-from digitviz.analysis.notes import is_noted, noted
 from digitviz.analysis.responses import read_as, right
 from digitviz.analysis.statistics import sum_by_class
-from digitviz.memo import measured
+from digitviz.cache import is_stored, measured, stored
 from digitviz.run import CHUNK, Examples, Run, test_examples
 
 REACH = 4
@@ -49,16 +48,27 @@ def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
 
 
 @measured
+def first_broken(run: Run, how: Disturbance) -> int | None:
+    """The first test image that is read correctly as it is, and wrongly once it is disturbed."""
+    for start in range(0, len(run.test), CHUNK) if how != Disturbance() else ():
+        chunk = _natural(run)[start : start + CHUNK]
+        broken = right(run)[start : start + CHUNK] & (_read(run, chunk, [how])[:, 0] != chunk.labels)
+        if broken.any():
+            return start + int(broken.argmax())
+    return None
+
+
+@measured
 def right_by_class(run: Run, how: Disturbance) -> np.ndarray:
     """How many disturbed test images of each class are read correctly."""
     if how == Disturbance():
         return sum_by_class(right(run), run.test.labels, len(run.data.classes))
-    if is_noted(run, offset_map) and replace(how, dx=0, dy=0) == Disturbance() and {how.dx, how.dy} <= set(OFFSETS):
+    if is_stored(offset_map, run) and replace(how, dx=0, dy=0) == Disturbance() and {how.dx, how.dy} <= set(OFFSETS):
         return offset_map(run)[how.dy + REACH, how.dx + REACH]
     return _right_by_class(run, [how])[0]
 
 
-@noted
+@stored(version=1)
 def offset_map(run: Run) -> np.ndarray:
     """right_by_class for every shift: [dy + REACH, dx + REACH, class]."""
     return np.stack([_offset_row(run, dy) for dy in OFFSETS])
@@ -78,9 +88,15 @@ def _offset_row(run: Run, dy: int) -> np.ndarray:
 
 
 def _right_by_class(run: Run, ways: list[Disturbance]) -> np.ndarray:
+    test = _natural(run)
+    return sum_by_class(_read(run, test, ways) == test.labels[:, None], test.labels, len(run.data.classes)).T
+
+
+def _read(run: Run, these: Examples, ways: list[Disturbance]) -> np.ndarray:
+    """(images, ways): the class that each is read as."""
+
     def scores(images: Tensor) -> Tensor:
         versions = (transforms.scramble(how.apply(images.numpy()), run.recipe, "test") for how in ways)
         return torch.stack([run.model(torch.from_numpy(version)) for version in versions], dim=1)
 
-    test = _natural(run)
-    return sum_by_class(read_as(test, scores) == test.labels[:, None], test.labels, len(run.data.classes)).T
+    return read_as(these, scores)

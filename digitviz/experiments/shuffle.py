@@ -9,10 +9,11 @@ import numpy as np
 import torch
 
 from digitviz import transforms
-from digitviz.analysis.responses import read_as
+from digitviz.analysis.mistakes import compare
+from digitviz.analysis.responses import read_as, score
 from digitviz.analysis.statistics import Score
+from digitviz.cache import measured
 from digitviz.datasets import Dataset
-from digitviz.memo import measured
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
 from digitviz.run import Run, examples, split_sizes
@@ -20,7 +21,10 @@ from digitviz.training.descent import descend, steps_per_epoch
 from digitviz.training.trainer import build
 
 KINDS = {"pixels": "All pixels", "share": "A share", "rows": "Rows", "blocks": "Blocks", "each": "New for each image"}
+GUESSES = {"chance": "No better than chance", "worse": "Clearly worse", "same": "About the same"}
+SAME = 0.015  # a gap of less than this share of the images counts as "about the same"
 MOST_STEPS = 1020  # of the matched-start check
+ROUNDING = 1e-9  # a smaller gap in that check is only the rounding of sums taken in another order
 
 _one_copy = Lock()  # of the test images in memory, however many visitors are trying shuffles
 
@@ -36,6 +40,18 @@ def score_on(run: Run, arrangement: Recipe) -> Score:
     """A network's score on the test images as another recipe arranges them."""
     with _one_copy:
         return Score.of(read_as(examples(run.data, arrangement, "test"), run.model) == run.data.labels["test"])
+
+
+@measured
+def outcome(original: Run, retrained: Run) -> str:
+    """Which of the GUESSES came true, or "better"."""
+    gap = compare(original, retrained).difference
+    if abs(gap.mean) < SAME or not gap.clear:
+        return "same"
+    if gap.mean < 0:
+        return "better"
+    commonest = np.bincount(original.test.labels).max() / len(original.test)
+    return "chance" if score(retrained).interval[0] <= commonest else "worse"
 
 
 def matched(model: Network, order: np.ndarray) -> Network:
@@ -72,15 +88,23 @@ class MatchedStart:
     gaps: np.ndarray  # between the two
     weight_gap: float  # the largest in the first layer at the end, once it is unshuffled
 
+    @property
+    def agreeing(self) -> int:
+        """The steps before the two losses first differ by more than rounding."""
+        return int(np.argmax(np.append(self.gaps, np.inf) > ROUNDING))
+
 
 def checked_steps(recipe: Recipe, data: Dataset) -> int:
     return min(recipe.epochs * steps_per_epoch(recipe, split_sizes(data, recipe)["train"]), MOST_STEPS)
 
 
 def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> MatchedStart:
-    """Train side by side from W on natural images and from W[:, order] on shuffled ones, with the same batches."""
+    """Train side by side from W on natural images and from W[:, order] on shuffled ones, with the same batches.
+
+    It is done in double precision. In single precision, training can magnify the rounding until the runs part ways.
+    """
     natural = shuffled.unshuffled
-    first = build(natural, data).initialise(natural.seed)
+    first = build(natural, data).initialise(natural.seed).double()
     order = transforms.order_of(shuffled, first.shape)
     second = matched(first, order)
     pairs = ((first, natural), (second, shuffled))

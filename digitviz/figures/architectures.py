@@ -2,11 +2,12 @@
 
 from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
+from digitviz.analysis.wording import percent
+from digitviz.cache import drawn
 from digitviz.figures.charts import Bar, bars, signed
 from digitviz.figures.markup import Html, card, join, lead, link, note, strong, tag
 from digitviz.figures.palette import ACCENT, SECOND
 from digitviz.figures.strips import first_layer, samples
-from digitviz.memo import drawn
 from digitviz.run import Run
 
 NAMES = {"linear": "Linear", "mlp": "MLP", "cnn": "CNN"}
@@ -20,9 +21,9 @@ def summary(opening: str, pairs: Pairs) -> Html:
             f"{NAMES[usual.recipe.architecture]} {signed(100 * compare(retrained, usual).difference.mean, '.1f')}"
         )
 
-    return lead(
-        f"{opening} After retraining, the change in points is: ", Html(", ").join(cost(*pair) for pair in pairs), "."
-    )
+    costs = Html(", ").join(cost(*pair) for pair in pairs)
+    scope = note("This view is of the shipped MNIST networks, whichever network is chosen above.")
+    return lead(f"{opening} After retraining, the change in points is: ", costs, ".") + scope
 
 
 def scores(pairs: Pairs, before: str, after: str) -> Html:
@@ -31,7 +32,7 @@ def scores(pairs: Pairs, before: str, after: str) -> Html:
     def bar(run: Run, name: str, colour: str) -> Bar:
         result = score(run)
         text = join(
-            strong(f"{result.wrong:,}"), tag("small.long", f"{result.share:.1%} ± {100 * result.error:.1f} right")
+            strong(f"{result.wrong:,}"), tag("small.long", f"{percent(result.share)} ± {100 * result.error:.1f} right")
         )
         return Bar(link("inline", "", {"net": run.name}, name), result.wrong, text, colour)
 

@@ -1,13 +1,14 @@
 """Bars, lines and dots. Marks are placed in thousandths of the plot, which fits any screen and keeps its text size."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from digitviz.analysis.statistics import Score
+from digitviz.analysis.wording import percent
 from digitviz.figures import palette
 from digitviz.figures.markup import Html, join, tag
 
@@ -32,7 +33,7 @@ class Bar:
     value: float
     text: Any
     colour: str = palette.ACCENT
-    error: float = 0
+    interval: tuple[float, float] | None = None
 
 
 def bars(rows: Sequence[Bar], most: float | None = None) -> Html:
@@ -43,8 +44,11 @@ def bars(rows: Sequence[Bar], most: float | None = None) -> Html:
     def track(bar: Bar) -> Html:
         start, length = (min(bar.value, 0) - low) / span, abs(bar.value) / span
         fill = tag("i", style=f"left:{start:.1f}%;width:{length:.1f}%;background:{bar.colour}")
-        whisker = f"left:{(bar.value - bar.error - low) / span:.1f}%;width:{2 * bar.error / span:.1f}%"
-        return tag("span.track", fill, tag("u", style=whisker) if bar.error else None)
+        if bar.interval is None:
+            return tag("span.track", fill)
+        least, greatest = bar.interval
+        whisker = tag("u", style=f"left:{(least - low) / span:.1f}%;width:{(greatest - least) / span:.1f}%")
+        return tag("span.track", fill, whisker)
 
     return tag("div.bars", [(tag("span", bar.label), track(bar), tag("span", bar.text)) for bar in rows])
 
@@ -60,9 +64,20 @@ def class_bars(classes: Sequence[str], values: np.ndarray) -> Html:
     return bars(rows)
 
 
+def headline(score: Score) -> Html:
+    """One number, with its uncertainty beside it in smaller type."""
+    count = f"{score.correct:,} of {score.total:,}"
+    return join(tag("b", count), " ", tag("small", f"({percent(score.share)}, {score.uncertainty})"))
+
+
+def with_interval(score: Score) -> Html:
+    return join(tag("b", percent(score.share)), " ", tag("small", score.interval_text))
+
+
 def score_bar(label: Any, score: Score, colour: str = palette.ACCENT) -> Bar:
-    text = join(tag("b", f"{score.share:.1%}"), tag("small", f" ± {100 * score.error:.1f} ({score.correct:,})"))
-    return Bar(label, score.share, text if score.total else "no images", colour, score.error)
+    if not score.total:
+        return Bar(label, 0, "no images", colour)
+    return Bar(label, score.share, with_interval(score), colour, score.interval)
 
 
 @dataclass(frozen=True)
@@ -71,12 +86,6 @@ class Axis:
     low: float
     high: float
     form: str = "g"  # of the ticks; "d" keeps them whole, and "log" makes the values powers of ten
-
-    @classmethod
-    def around(cls, title: str, values: Iterable[float], form: str = "g") -> "Axis":
-        low, high = min(values := list(values)), max(values)
-        margin = (high - low) * 0.05 or 0.5
-        return cls(title, low - margin, high + margin, form)
 
     def place(self, values: Any) -> Any:
         return (np.asarray(values) - self.low) * (1000 / ((self.high - self.low) or 1))

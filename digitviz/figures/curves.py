@@ -17,10 +17,8 @@ def learning(
     def chart(title: str, measure: str, form: str) -> Html:
         train, other = ([getattr(row, f"{split}_{measure}") for row in history] for split in ("train", "watched"))
         level = [getattr(linear, f"watched_{measure}")] if linear else []
-        # The untrained network's point lies far from the rest, and would flatten them all.
-        start = 1 if len(history) > 2 else 0
-        y = Axis.around(title, [*train[start:], *other[start:], *level], form)
-        plot = Plot(x, Axis(title, max(y.low, 0), min(y.high, 1.002) if form == "%" else y.high, form))
+        # Both axes start at zero, so that a flat curve looks flat.
+        plot = Plot(x, Axis(title, 0, 1.02 if form == "%" else 1.05 * max(*train, *other, *level), form))
         marks = [plot.line(numbers, train, SECOND, "dashed"), plot.line(numbers, other, ACCENT)]
         names = [(watched, ACCENT, "solid"), ("training", SECOND, "dashed")]
         if level:
@@ -31,7 +29,9 @@ def learning(
             value = other[numbers.index(kept)]
             marks.append(plot.dots([(kept, value)], ACCENT, 12))
             pins = plot.pin(
-                kept, value, tag("span.flag", f"kept: {kept}", style=f"--side:{120 if form == '%' else -120}%")
+                kept,
+                value,
+                tag("span.flag", f"kept: {kept}", style=f"--side:{120 if value > plot.y.high / 2 else -120}%"),
             )
         rows = [(x.title, f"training {measure}", f"{watched} {measure}"), *zip(numbers, train, other, strict=True)]
         return card(title, plot.draw(marks, pins), key(*names), rows=rows)

@@ -9,17 +9,18 @@ from digitviz import ink
 from digitviz.analysis.embedding import project, usual_layer
 from digitviz.analysis.neighbours import Neighbours
 from digitviz.analysis.reading import Reading
+from digitviz.analysis.wording import probability
+from digitviz.cache import drawn
 from digitviz.datasets import Dataset, to_floats
 from digitviz.experiments.drawing import as_input
 from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, palette
 from digitviz.figures.charts import Bar, bars, class_name, has_long_names
 from digitviz.figures.gallery import captioned, tiles
-from digitviz.figures.markup import Html, button, card, join, lead, note, notice, strong, tag
+from digitviz.figures.markup import Html, button, card, join, lead, note, notice, strong, tag, toggle
 from digitviz.figures.pixels import picture
-from digitviz.figures.reading import percent, probabilities
+from digitviz.figures.reading import probabilities
 from digitviz.figures.strips import samples
-from digitviz.memo import drawn
 from digitviz.run import Run
 
 
@@ -32,7 +33,11 @@ def verdict(run: Run, reading: Reading) -> Html:
     classes = run.data.classes
     answer = tag("div.answer" + ".long" * has_long_names(classes), class_name(classes, reading.answer))
     words = tag(
-        "div", "It reads", answer, f"with probability {percent(reading.probabilities[reading.answer])}", role="status"
+        "div",
+        f"{title(run)} reads",
+        answer,
+        f"with probability {probability(reading.probabilities[reading.answer])}",
+        role="status",
     )
     received = picture(reading.image, "What the network receives")
     return tag("div.card", tag("div.verdict", received, words, probabilities(run, reading, with_scores=False)))
@@ -47,10 +52,10 @@ def steps(prepared: ink.Prepared, data: Dataset, skip: Collection[str]) -> Html:
     meanings = ink.steps_for(data)
 
     def tile(step: str) -> Html:
-        sets, on = {"skip": ",".join(sorted({*skip} ^ {step}))}, step not in skip
+        on = step not in skip
         return button(
             "tile" if on else "tile.off",
-            sets,
+            toggle("skip", step),
             meanings[step],
             picture(prepared.stages[step]),
             tag("span", step),
@@ -82,7 +87,7 @@ def every_network(runs: list[Run], image: np.ndarray, dx: int, dy: int) -> Html:
         chances = run.predict(as_input(image, run.recipe, dx, dy)[None])[0]
         answer = int(chances.argmax())
         name = button("inline", {"net": run.name}, "Choose this network", title(run))
-        text = join(class_name(run.data.classes, answer), tag("small.score.chance", percent(chances[answer])))
+        text = join(class_name(run.data.classes, answer), tag("small.score.chance", probability(chances[answer])))
         rows.append(Bar(name, chances[answer], text, palette.class_colour(answer)))
         numbers.append((run.name, *chances))
     words = note("Each gets the drawing in the frame and shuffle that it was trained on.")
@@ -106,16 +111,7 @@ def pad(image: np.ndarray) -> Html:
         )
         for (row, column), shade in np.ndenumerate(image)
     ]
-    overlay = tag("svg", viewBox="0 0 1000 1000", preserveAspectRatio="none")
-    return tag(
-        "div.pad",
-        cells,
-        overlay,
-        data_trace="",
-        role="group",
-        aria_label="Pixel pad",
-        style=f"--across:{image.shape[1]}",
-    )
+    return tag("div.pad", cells, role="group", aria_label="Pixel pad", style=f"--across:{image.shape[1]}")
 
 
 def photo(webp: bytes) -> Html:

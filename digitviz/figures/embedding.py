@@ -6,13 +6,15 @@ import numpy as np
 
 from digitviz.analysis.embedding import MOST_FEATURES, PIXELS, Plane, embed, overlap, picked, usual_layer
 from digitviz.analysis.mistakes import confusion
+from digitviz.analysis.report import circumstances
 from digitviz.analysis.responses import right
+from digitviz.analysis.wording import percent
+from digitviz.cache import drawn, measured
 from digitviz.figures import gallery, palette
 from digitviz.figures.charts import Axis, Bar, Plot, bars, class_name
-from digitviz.figures.markup import Html, button, card, join, lead, link, note, strong, tag, to_csv
+from digitviz.figures.markup import Html, button, card, join, lead, link, note, strong, tag, to_csv, toggle
 from digitviz.figures.mistakes import usual_cell
 from digitviz.figures.pixels import picture
-from digitviz.memo import drawn, measured
 from digitviz.run import Run
 
 ASPECT = 10 / 7  # of the plot's area; the stylesheet says the same
@@ -32,7 +34,7 @@ class Marks:
 
 
 def usual_plane(run: Run) -> Plane:
-    return Plane(usual_layer(run), run.kept)
+    return Plane(usual_layer(run))
 
 
 def usual_pair(run: Run, marks: Marks) -> tuple[int, ...]:
@@ -43,7 +45,7 @@ def usual_pair(run: Run, marks: Marks) -> tuple[int, ...]:
 @measured
 def _plot(run: Run, plane: Plane) -> Plot:
     """Both axes on one scale, so that a distance is the same whichever way it points."""
-    points, variance = plane.points(run), embed(run, plane.layer, plane.epoch).variance
+    points, variance = plane.points(run), embed(run, plane.layer).variance
     middle = (points.min(0) + points.max(0)) / 2
     reach = np.array([ASPECT, 1]) * (0.53 * (np.ptp(points, axis=0) / [ASPECT, 1]).max() or 1)
     titles = [f"Component {axis + 1}: {variance[axis]:.1%} of the variance" for axis in (plane.x, plane.y)]
@@ -65,7 +67,7 @@ def _label_places(run: Run, plane: Plane) -> dict[int, np.ndarray]:
 
 @drawn
 def summary(run: Run, plane: Plane, solid: bool) -> Html:
-    found = embed(run, plane.layer, plane.epoch)
+    found = embed(run, plane.layer)
     shares = found.variance[[0, 1, 2] if solid else sorted({plane.x, plane.y})]
     what = (
         "its pixels"
@@ -75,8 +77,8 @@ def summary(run: Run, plane: Plane, solid: bool) -> Html:
         else f"what {plane.layer} makes of it"
     )
     return lead(
-        f"{len(found.points):,} test images, each placed by {what}. The picture keeps ",
-        strong(f"{shares.sum():.1%} of the variance"),
+        f"{len(found.points):,} test images, each placed by {what}{circumstances(run)}. The picture keeps ",
+        strong(f"{percent(min(shares.sum(dtype=float).round(6), 1))} of the variance"),
         f" of {found.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
         found.averaged and f" The layer's maps were first averaged down to at most {MOST_FEATURES:,} numbers.",
     )
@@ -112,11 +114,10 @@ def _cloud(run: Run, plane: Plane, marks: Marks, faint: bool = False) -> tuple[H
 
 def chips(run: Run, marks: Marks) -> Html:
     def chip(label: int, name: str) -> Html:
-        sets = {"classes": ",".join(map(str, sorted({*marks.classes} ^ {label})))}
-        pressed = str(label in marks.classes).lower()
-        return button("chip", sets, f"Pick out {name}", class_name(run.data.classes, label), aria_pressed=pressed)
+        words, pressed = class_name(run.data.classes, label), str(label in marks.classes).lower()
+        return button("chip", toggle("classes", label), f"Pick out {name}", words, aria_pressed=pressed)
 
-    every = bool(marks.classes) and button("chip", {"classes": ""}, "Show every class", "All")
+    every = button("chip", {"classes": ""}, "Show every class", "All")
     return tag("div.actions", [chip(*pair) for pair in enumerate(run.data.classes)], every)
 
 
@@ -125,14 +126,14 @@ def scatter(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
     corners = " ".join(f"{x},{y}" for x, y in trace * (2 if len(trace) == 1 else 1))
     outline = bool(trace) and tag("polygon.lasso" if len(trace) > 2 else "polyline.tap", points=corners)
     plot = _plot(run, plane).draw(
-        join(drawing, outline), pins, "scatter", data_trace="", role="img", aria_label="PCA scatter"
+        join(drawing, outline), pins, "scatter", data_lasso="pick", role="img", aria_label="PCA scatter"
     )
-    ringed = " Ringed points are the trained network's mistakes." * marks.mistakes
+    ringed = f" Ringed points are its mistakes{circumstances(run)}." if marks.mistakes else ""
     return card(
-        f"{plane.layer}{'' if plane.epoch == run.kept else f' at epoch {plane.epoch}'}",
+        f"{plane.layer}{circumstances(run)}",
         plot,
         chips(run, marks),
-        note(f"Tap the picture, or draw round some points.{ringed}"),
+        note(f"Tap the picture, or draw round some points (with a finger, start sideways).{ringed}"),
     )
 
 
@@ -151,13 +152,13 @@ def landing(
 
 
 @drawn
-def selection(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
+def selection(run: Run, plane: Plane, marks: Marks, trace: Trace, page: int) -> Html:
     among, plot = marks.among(run), _plot(run, plane)
     if not trace:
         wrong = np.flatnonzero(among & ~right(run))
         return card(
-            "Misread images",
-            gallery.test_images(run, wrong, 24),
+            f"{len(wrong):,} misread{circumstances(run)}",
+            gallery.paged(run, wrong, page),
             note("Tap the picture to see the images there instead."),
         )
     x, y = np.array(trace).T / 1000
@@ -166,9 +167,9 @@ def selection(run: Run, plane: Plane, marks: Marks, trace: Trace) -> Html:
     )
     chosen = picked(plane.points(run), corners, among)
     wrong = ~right(run)[chosen]
-    shown = chosen[np.argsort(~wrong, kind="stable")] if marks.mistakes else chosen
+    misread_first = chosen[np.argsort(~wrong, kind="stable")]
     title = f"{len(chosen):,} {'in the lasso' if len(trace) > 2 else 'nearest the tap'}, {wrong.sum():,} misread"
-    return card(title, gallery.test_images(run, shown, 24), current={"pick": ""})
+    return card(title + circumstances(run), gallery.paged(run, misread_first, page), current={"pick": "made"})
 
 
 @drawn
@@ -185,19 +186,19 @@ def pair(run: Run, plane: Plane, first: int, second: int) -> Html:
         for (name, count), colour in zip(found.items(), colours, strict=True)
     ]
     return card(
-        join(class_name(classes, first), " against ", class_name(classes, second)),
+        join(class_name(classes, first), " against ", class_name(classes, second), circumstances(run)),
         bars(rows, most=max(total / 2, mixed, confused)),
         note(
             "Overlap counts images whose nearest neighbour in the picture, among these two classes, is of the other. ",
-            link("inline", "Mistakes", {"net": run.name, "cell": f"{first},{second}"}, "The matrix"),
-            " counts those that the trained network reads as the other.",
+            "Confused counts those that the network reads as the other. ",
+            link("inline", "Mistakes", {"net": run.name, "cell": f"{first},{second}"}, "See the trained network's."),
         ),
         rows=[("measure", "images", "out of"), *((*row, total) for row in found.items())],
     )
 
 
 def points_csv(run: Run, plane: Plane) -> str:
-    points = embed(run, plane.layer, plane.epoch).points
+    points = embed(run, plane.layer).points
     header = ("image", "class", *(f"component {axis + 1}" for axis in range(points.shape[1])))
     return to_csv(
         [

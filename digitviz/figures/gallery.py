@@ -1,5 +1,6 @@
 """Images to click."""
 
+import math
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -7,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from digitviz.analysis.responses import answers
+from digitviz.cache import drawn
 from digitviz.datasets import Dataset
 from digitviz.figures.charts import has_long_names
-from digitviz.figures.markup import Html, button, note, tag
+from digitviz.figures.markup import Html, Intent, button, join, note, step, tag
 from digitviz.figures.pixels import picture
-from digitviz.memo import drawn
 from digitviz.run import Run
 
-MOST = 48
+PAGE = 24
 
 
 @drawn
@@ -39,12 +40,12 @@ def captioned(image: Html, *caption: Any) -> Html:
     return tag("div.tile", image, tag("span", *caption))
 
 
-def marked(image: Html, classes: Sequence[str], written: int, read: int, sets: dict[str, int]) -> Html:
+def marked(image: Html, classes: Sequence[str], written: int, read: int, intent: Intent) -> Html:
     """An image that says how it was read."""
-    name = f"Number {next(iter(sets.values()))}: {classes[written]}, read as {classes[read]}"
+    name = f"Number {next(iter(intent.values()))}: {classes[written]}, read as {classes[read]}"
     caption = [tag("span", classes[written]), read != written and tag("span", f"→{classes[read]}")]
     kind = "tile" + ".wrong" * (read != written) + ".long" * has_long_names(classes)
-    return button(kind, sets, name, image, tag("span.pair", caption), aria_label=name)
+    return button(kind, intent, name, image, tag("span.pair", caption), aria_label=name)
 
 
 @drawn
@@ -55,7 +56,17 @@ def _test_image(run: Run, index: int) -> Html:
     )
 
 
-def test_images(run: Run, indices: np.ndarray, most: int = MOST) -> Html:
+def test_images(run: Run, indices: np.ndarray) -> Html:
     """Test images as the network gets them."""
-    more = note(f"The first {most} of {len(indices):,}.") if len(indices) > most else Html()
-    return tiles([_test_image(run, index) for index in indices[:most].tolist()], "Test images") + more
+    return tiles([_test_image(run, index) for index in indices.tolist()], "Test images")
+
+
+def paged(run: Run, indices: np.ndarray, page: int, key: str = "page") -> Html:
+    """Test images, a page at a time. The pages go round, so their buttons never have to leave."""
+    if len(indices) <= PAGE:
+        return test_images(run, indices)
+    start = page % math.ceil(len(indices) / PAGE) * PAGE
+    shown = indices[start : start + PAGE]
+    turns = [button("chip", step(key, by), name, name) for name, by in (("Previous", -1), ("Next", 1))]
+    where = note(f"{start + 1:,} to {start + len(shown):,} of {len(indices):,}")
+    return join(tag("div.actions", turns, where), test_images(run, shown))

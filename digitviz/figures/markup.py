@@ -8,7 +8,10 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
+from digitviz.keys import KEYS
+
 Html = Markup
+Intent = dict[str, Any]  # new values for keys of the address, where "" takes one out; or see toggle, add, step and do
 
 
 def join(*children: Any) -> Html:
@@ -29,12 +32,39 @@ def tag(selector: str, /, *children: Any, **attributes: Any) -> Html:
     for key, value in attributes.items():
         if value is not None:
             start += f' {key.replace("_", "-")}="{escape(value)}"'
-    return Html(f"<{start}>" if name == "img" else f"<{start}>{''.join(map(_html, children))}</{name}>")
+    return Html(
+        f"<{start}>" if name in ("img", "input", "br") else f"<{start}>{''.join(map(_html, children))}</{name}>"
+    )
 
 
-def button(classes: str, sets: dict[str, Any], name: str, /, *children: Any, **attributes: Any) -> Html:
-    """Something to click that changes the address. An empty value takes its key out."""
-    return tag(f"button.{classes}", *children, data_set=urlencode(sets), title=name, **attributes)
+def button(classes: str, intent: Intent, name: str, /, *children: Any, **attributes: Any) -> Html:
+    """Something to tap. The browser applies its intent to the address as that is then, so quick taps all count."""
+    assert all(key.startswith("do:") or key.rpartition(":")[2] in KEYS for key in intent), intent
+    return tag(f"button.{classes}", *children, data_set=urlencode(intent), title=name, **attributes)
+
+
+def toggle(key: str, item: Any) -> Intent:
+    """Put an item into a key's list, or take it out."""
+    return {f"toggle:{key}": item}
+
+
+def add(key: str, items: Iterable[Any]) -> Intent:
+    return {f"add:{key}": ",".join(map(str, items))}
+
+
+def step(key: str, by: int) -> Intent:
+    """Count on from a key's number, or from 0."""
+    return {f"step:{key}": by}
+
+
+def do(action: str, value: Any = "") -> Intent:
+    """Ask the server to do something. The page hears of it through `browser.on`."""
+    return {f"do:{action}": value}
+
+
+def action(label: str, intent: Intent, main: bool = False, **attributes: Any) -> Html:
+    """A button with words on it."""
+    return button("action.main" if main else "action", intent, label, label, **attributes)
 
 
 def link(classes: str, page: str, query: dict[str, Any], /, *children: Any, **attributes: Any) -> Html:
@@ -53,7 +83,8 @@ def card(
     if rows is not None:
         tools.append(tag("button", "CSV", data_csv=to_csv(rows), title="Download the numbers"))
     caption = tag("figcaption", tag("h3", title), tag("span.tools", tools))
-    figure = tag("figure.card", caption, *children, data_current=urlencode(current) if current else None)
+    chosen = {"data_current": urlencode(current), "data_answers": " ".join(current)} if current else {}
+    figure = tag("figure.card", caption, *children, **chosen)
     return Html(figure.encode("ascii", "xmlcharrefreplace").decode())  # one "−" would double its size in memory
 
 
@@ -76,6 +107,14 @@ def side_by_side(*children: Any) -> Html:
 def lead(*children: Any) -> Html:
     """The sentence or two of result under a page's question."""
     return tag("p.lead", *children)
+
+
+def answering(names: str, *children: Any) -> Html:
+    """What a tap on one of these keys or actions leads to. If it lands off the screen, the page scrolls to it.
+
+    "*" stands for any of them.
+    """
+    return tag("div.stack", *children, data_answers=names)
 
 
 def strong(*children: Any) -> Html:

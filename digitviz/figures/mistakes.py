@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from digitviz.analysis.mistakes import Confusion, compare, confusion, images_in_cell
-from digitviz.analysis.report import counted, describe_mistakes
+from digitviz.analysis.report import describe_mistakes
 from digitviz.analysis.responses import score
+from digitviz.analysis.wording import counted, percent
+from digitviz.cache import drawn
 from digitviz.experiments.relatives import title
 from digitviz.figures import gallery, palette
-from digitviz.figures.charts import bars, class_name, has_long_names, score_bar
+from digitviz.figures.charts import bars, class_name, has_long_names, headline, score_bar
 from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, strong, tag
-from digitviz.memo import drawn
 from digitviz.run import Run
 
 
@@ -33,21 +34,23 @@ def first_in(run: Run, written: int, read: int) -> int | None:
     return next(iter(images_in_cell(run, written, read).tolist()), None)
 
 
-def matrix(heading: str, found: Confusion, classes: Sequence[str], style: Style, network: str = "") -> Html:
-    """A click on a cell chooses it, and `network` too if that is given."""
-    counts, values = found.counts.tolist(), found.row_shares if style.shares else found.counts
-    on_diagonal = np.eye(len(classes), dtype=bool)
+def matrix(
+    heading: str, found: Confusion, classes: Sequence[str], style: Style, beside: Confusion | None = None
+) -> Html:
+    """A click on a cell chooses it. The colours are on one scale with those of the matrix `beside` it."""
+    both = np.array([each.row_shares if style.shares else each.counts for each in (found, beside or found)])
+    counts, values, diagonal = found.counts.tolist(), both[0], np.eye(len(classes), dtype=bool)
     # Right and wrong answers each have their own depth of colour, or the mistakes would all look blank.
-    depths = np.sqrt(values / np.where(on_diagonal, values[on_diagonal].max() or 1, values[~on_diagonal].max() or 1))
+    depths = np.sqrt(values / np.where(diagonal, both[:, diagonal].max() or 1, both[:, ~diagonal].max() or 1))
 
     def cell(written: int, read: int) -> Html:
         count, same = counts[written][read], written == read
         name = f"{classes[written]} read as {classes[read]}: {count:,}"
-        text = f"{100 * values[written, read]:.{0 if same else 1}f}" if style.shares else f"{count}"
+        text = percent(values[written, read]).removesuffix("%").replace("100.0", "100") if style.shares else f"{count}"
         shown = count > 0 and (style.diagonal or not same)
-        sets = {"cell": f"{written},{read}", "image": ""} | ({"net": network, "versus": ""} if network else {})
+        intent = {"cell": f"{written},{read}"}
         tint = f"--depth:{depths[written, read] * shown:.2f}"
-        return button("right" if same else "miss", sets, name, shown and text, aria_label=name, style=tint)
+        return button("right" if same else "miss", intent, name, shown and text, aria_label=name, style=tint)
 
     labels = range(len(classes))
     top = [tag("span"), [tag("span.top", class_name(classes, read)) for read in labels]]
@@ -71,25 +74,22 @@ def matrix(heading: str, found: Confusion, classes: Sequence[str], style: Style,
 def summary(run: Run) -> Html:
     result = score(run)
     return lead(
-        "It reads ", strong(result), f" and makes {counted(result.wrong, 'mistake')}. {describe_mistakes(run, 5)}"
+        "It reads ", headline(result), f" and makes {counted(result.wrong, 'mistake')}. {describe_mistakes(run, 5)}"
     )
 
 
 @drawn
-def of_run(run: Run, style: Style, named: bool = False, rival: bool = False) -> Html:
-    return matrix(
-        title(run) if named else "Confusion matrix", confusion(run), run.data.classes, style, run.name * rival
-    )
+def of_run(run: Run, style: Style) -> Html:
+    return matrix("Confusion matrix", confusion(run), run.data.classes, style)
 
 
 @drawn
-def cell(run: Run, written: int, read: int) -> Html:
+def cell(run: Run, written: int, read: int, page: int, key: str = "page", reader: str = "") -> Html:
+    """`reader` names the network, where a page shows more than one."""
     indices, classes = images_in_cell(run, written, read), run.data.classes
-    heading = join(
-        class_name(classes, written), " read as ", class_name(classes, read), f": {counted(len(indices), 'image')}"
-    )
-    images = gallery.test_images(run, indices) if len(indices) else note("None. Choose a cell with a number in it.")
-    return card(heading, images, current={"cell": f"{written},{read}"})
+    names = class_name(classes, written), " read as ", class_name(classes, read), reader and f" by {reader}"
+    images = gallery.paged(run, indices, page, key) if len(indices) else note("None. Choose a cell with a number.")
+    return card(join(names, f": {counted(len(indices), 'image')}"), images, current={"cell": f"{written},{read}"})
 
 
 @drawn
@@ -108,7 +108,7 @@ def per_class(run: Run) -> Html:
     return side_by_side(
         chart(
             "Recall",
-            "Of the images written as a class, the share read as it (± standard error, and the count).",
+            "Of the images written as a class, the share read as it, with its 95% interval.",
             "recall",
         ),
         chart("Precision", "Of the images read as a class, the share written as it.", "precision"),
@@ -117,19 +117,31 @@ def per_class(run: Run) -> Html:
 
 @drawn
 def versus(run: Run, other: Run, style: Style) -> Html:
-    found, ours, theirs = compare(run, other), title(run), title(other)
-
-    def images(verb: str, indices: np.ndarray, meaning: str) -> Html:
-        return card(f"{ours} {verb} {len(indices):,}", gallery.test_images(run, indices, 24), note(meaning))
-
+    ours, theirs, classes = title(run), title(other), run.data.classes
     return join(
         lead(
             f"{ours} reads {score(run)} and {theirs} reads {score(other)}. ",
-            strong(found.difference.verdict(ours, theirs)),
+            strong(compare(run, other).difference.verdict(ours, theirs)),
         ),
-        side_by_side(of_run(run, style, named=True), of_run(other, style, named=True, rival=True)),
         side_by_side(
-            images("fixes", found.fixed, f"It reads these correctly, and {theirs} does not."),
-            images("breaks", found.broken, f"It misreads these, and {theirs} does not."),
+            matrix(ours, confusion(run), classes, style, beside=confusion(other)),
+            matrix(theirs, confusion(other), classes, style, beside=confusion(run)),
+        ),
+    )
+
+
+@drawn
+def differences(run: Run, other: Run, fixed_page: int, broken_page: int) -> Html:
+    found, ours, theirs = compare(run, other), title(run), title(other)
+    return side_by_side(
+        card(
+            f"{ours} fixes {len(found.fixed):,}",
+            gallery.paged(other, found.fixed, fixed_page, "fixed_page"),
+            note(f"It reads these correctly. They are marked as {theirs} misreads them."),
+        ),
+        card(
+            f"{ours} breaks {len(found.broken):,}",
+            gallery.paged(run, found.broken, broken_page, "broken_page"),
+            note(f"It misreads these, and {theirs} does not."),
         ),
     )

@@ -1,9 +1,12 @@
 """The ways from page to page."""
 
+import ast
+from pathlib import Path
 from typing import NamedTuple
 
+from digitviz.cache import drawn
+from digitviz.datasets import APP
 from digitviz.figures.markup import Html, link, strong, tag
-from digitviz.memo import drawn
 
 ICON = Html(
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 7 7"><rect width="7" height="7" rx="1.4" fill="#6340d6"/>'
@@ -21,16 +24,24 @@ class Page(NamedTuple):
         return self.path or "Overview"
 
 
+def _page_at(path: Path) -> Page:
+    """A page is named by its file, and its docstring is the question that it answers."""
+    return Page(path.stem.partition("_")[2], ast.get_docstring(ast.parse(path.read_bytes())) or "")
+
+
+PAGES = {path.name: _page_at(path) for path in [APP / "dashboard.py", *sorted(APP.glob("pages/*.py"))]}
+
+# An "onward" link names no network: the browser gives it the one that is chosen, if any is.
+WAYS_IN = tag(
+    "div.ways",
+    [link("way.onward", page.path, {}, strong(page.name), page.question) for page in PAGES.values() if page.path],
+)
+
+
 @drawn
-def bar(pages: tuple[Page, ...], current: Page, network: str) -> Html:
+def bar(current: Page) -> Html:
     links = [
-        link("page", page.path, {"net": network}, page.name, aria_current="page" if page == current else None)
-        for page in pages
+        link("onward", page.path, {}, page.name, aria_current="page" if page == current else None)
+        for page in PAGES.values()
     ]
     return tag("nav", tag("span.brand", ICON, "digitviz"), links)
-
-
-@drawn
-def ways_in(pages: tuple[Page, ...], network: str) -> Html:
-    ways = [link("way", page.path, {"net": network}, strong(page.name), page.question) for page in pages if page.path]
-    return tag("div.ways", ways)

@@ -3,10 +3,11 @@
 from digitviz.analysis import report
 from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
+from digitviz.analysis.wording import percent
+from digitviz.cache import drawn
 from digitviz.figures import curves, gallery
 from digitviz.figures.charts import Axis, signed
 from digitviz.figures.markup import Html, card, join, lead, note, side_by_side, stat, strong, table, tag
-from digitviz.memo import drawn
 from digitviz.run import Run, split_sizes
 
 
@@ -15,7 +16,7 @@ def introduction(run: Run) -> Html:
     return lead(
         "digitviz opens up trained networks: every weight, unit and mistake is here to click. This one is ",
         f"{report.describe_network(run)}, and reads ",
-        strong(f"{score(run).share:.1%}"),
+        strong(percent(score(run).share)),
         " of the test images. Pick an image and follow it through.",
     )
 
@@ -39,14 +40,11 @@ def learning(run: Run, linear: Run | None) -> Html:
 def facts(run: Run, linear: Run | None) -> Html:
     result, model, (height, width) = score(run), run.model, run.model.shape
     stats = [
-        stat(
-            f"{result.share:.1%}",
-            f"{result.correct:,} of {result.total:,} right, standard error {100 * result.error:.1f} points",
-        ),
+        stat(percent(result.share), f"{result.correct:,} of {result.total:,} right, {result.uncertainty}"),
         stat(f"{result.wrong:,}", "wrong on the test images"),
         stat(f"{model.size:,}", "parameters"),
     ]
-    if linear and linear.fingerprint != run.fingerprint:
+    if linear and linear.cache_key != run.cache_key:
         gap = compare(run, linear).difference
         text = f"points against the linear network, paired standard error {100 * gap.error:.2f}"
         stats.insert(2, stat(signed(100 * gap.mean), text))

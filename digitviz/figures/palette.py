@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_CLASSES = "#4269d0 #efb118 #ff725c #4fbfa8 #3ca951 #ff8ab7 #a463f2 #6fa8f5 #a9744f #9498a0".split()  # noqa: SIM905
+_CLASSES = "#4269d0 #efb118 #ff725c #4fbfa8 #3ca951 #ff8ab7 #a463f2 #6fa8f5 #a9744f #c2185b".split()  # noqa: SIM905
 
 # Lines and bars that are not classes. The stylesheet gives each a shade for light and for dark.
 ACCENT, SECOND, MUTED = "var(--accent)", "var(--second)", "var(--muted)"

@@ -1,17 +1,20 @@
 """The network's view of one image: the one piece that every page with an image shares."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 
 from digitviz.analysis.reading import Reading, explain_test_image
+from digitviz.analysis.report import circumstances
+from digitviz.analysis.wording import probability
+from digitviz.cache import drawn
 from digitviz.figures import palette
 from digitviz.figures.charts import Bar, bars, class_name, signed
 from digitviz.figures.gallery import tiles
 from digitviz.figures.markup import Html, card, join, link, note, strong, tag
 from digitviz.figures.pixels import Scale, picture
 from digitviz.figures.portraits import portrait, portraits_are
-from digitviz.memo import drawn
 from digitviz.run import Run
 
 MOST_CELLS = 256  # units of a dense layer that are each a link
@@ -19,23 +22,22 @@ MOST_MAPS = 32
 PUSHERS = 6
 
 
-def percent(probability: float) -> str:
-    """A softmax is never certain, so it is never rounded to certainty."""
-    return "<0.1%" if probability < 0.001 else ">99.9%" if probability > 0.999 else f"{probability:.1%}"
-
-
 def probabilities(run: Run, reading: Reading, with_scores: bool = True) -> Html:
     def bar(label: int) -> Bar:
         chance = float(reading.probabilities[label])
-        text = (strong if label == reading.answer else join)(percent(chance))
+        text = (strong if label == reading.answer else join)(probability(chance))
         score = tag("small.score", signed(reading.scores[label], ".1f")) if with_scores else None
         return Bar(class_name(run.data.classes, label), chance, join(text, score), palette.class_colour(label))
 
     return bars([bar(label) for label in range(len(reading.scores))], most=1)
 
 
+def _layer_query(run: Run, layer: str) -> dict[str, Any]:
+    return {"net": run.name, **({} if run.epoch == run.kept else {"epoch": run.epoch}), "layer": layer}
+
+
 def _to_unit(run: Run, layer: str, unit: int, classes: str, /, *children: Any, **attributes: Any) -> Html:
-    return link(classes, "Units", {"net": run.name, "layer": layer, "unit": unit}, *children, **attributes)
+    return link(classes, "Units", _layer_query(run, layer) | {"unit": unit}, *children, **attributes)
 
 
 def _layer(run: Run, name: str, output: np.ndarray) -> Html:
@@ -51,9 +53,8 @@ def _layer(run: Run, name: str, output: np.ndarray) -> Html:
     if len(output) > MOST_CELLS:
         cells = scale.picture(np.pad(output, (0, -len(output) % across)).reshape(-1, across))
     else:
-        start = (
-            f'<a href="./Units?net={run.name}&amp;layer={name}&amp;unit='  # written out: this is most of a click's tags
-        )
+        query = join(urlencode(_layer_query(run, name)))
+        start = f'<a href="./Units?{query}&amp;unit='  # written out: this is most of a click's tags
         links = "".join(
             f'{start}{unit}" data-page title="Unit {unit}: {value:.2f}" style="background:{colour}"></a>'
             for unit, (value, colour) in enumerate(zip(output.tolist(), scale.colours(output), strict=True))
@@ -109,9 +110,11 @@ def view(run: Run, reading: Reading, what: str, current: dict[str, Any] | None =
         _pushes(run, reading),
     )
     rows = [("class", "score", "probability"), *zip(classes, reading.scores, reading.probabilities, strict=True)]
-    return card(title, flow, rows=rows, current=current)
+    return card(join(title, circumstances(run)), flow, rows=rows, current=current)
 
 
 @drawn
-def test_image(run: Run, index: int) -> Html:
-    return view(run, explain_test_image(run, index), f"Test image {index}", {"image": index})
+def test_image(run: Run, index: int, reader: str = "") -> Html:
+    """`reader` names the network, where a page shows more than one."""
+    what = f"{reader}: test image {index}" if reader else f"Test image {index}"
+    return view(run, explain_test_image(run, index), what, {"image": index})

@@ -6,26 +6,26 @@ import numpy as np
 import segno
 
 from digitviz.analysis.reading import explain
-from digitviz.analysis.report import counted
 from digitviz.analysis.responses import score
+from digitviz.analysis.wording import counted, percent
+from digitviz.cache import drawn
 from digitviz.classroom.marking import Marking, image_of
 from digitviz.classroom.rooms import CANVAS, Drawing, Room
 from digitviz.datasets import DIGIT_NAMES
 from digitviz.experiments.drawing import as_input
 from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, gallery, mistakes, palette, reading
-from digitviz.figures.charts import class_name
-from digitviz.figures.markup import Html, button, card, join, lead, note, strong, table, tag
+from digitviz.figures.charts import class_name, headline, with_interval
+from digitviz.figures.markup import Html, action, answering, button, card, do, join, lead, note, strong, table, tag
 from digitviz.figures.strips import samples
-from digitviz.memo import drawn
 from digitviz.run import Run
 
-WALL = 60  # drawings shown at once
+WALL = 60  # places on the wall
 LANDED = 500  # the newest drawings that are placed on the scatter
 
 PRIVACY = note(
-    "The room keeps your strokes, what you were asked to draw, when, and a random number that ties your drawings "
-    "together. It keeps no name or address. The presenter can show and download the drawings."
+    "The room keeps your strokes, what you were asked to draw, when, and a random number from your browser that "
+    "ties your drawings together. It keeps no name or address. The presenter can show and download the drawings."
 )
 
 
@@ -48,14 +48,14 @@ def _ink(strokes: str) -> Html:
 def prompt(room: Room, label: int) -> Html:
     name = room.classes[label]
     words = f"Draw {'an' if name == '8' else 'a'} {name}" if room.classes == DIGIT_NAMES else f"Draw: {name}"
-    return tag("h1.prompt", words, aria_live="polite")
+    return answering("room view", tag("h1.prompt", words, aria_live="polite"))
 
 
-def receipt(run: Run | None, last: Drawing, sent: int) -> Html:
+def receipt(run: Run | None, last: Drawing, sent: int, centred: bool) -> Html:
     """What a student sees of the drawing they just sent."""
     words = None
     if run:
-        answer = int(Marking([last]).answers(run)[0])
+        answer = int(Marking([last], centred).answers(run)[0])
         name = class_name(run.data.classes, answer)
         words = (
             join(strong("✓"), " Read as ", name) if answer == last.label else join(strong("✗"), " Misread as ", name)
@@ -74,40 +74,59 @@ def summary(run: Run, marking: Marking) -> Html:
             "its test images?"
         )
     return count + lead(
-        f"{title(run)} reads ", strong(marking.score(run)), f" of them, and {score(run).share:.1%} of its test images."
+        f"{title(run)} reads ", headline(marking.score(run)), f", and {percent(score(run).share)} of its test images."
     )
 
 
 @drawn
-def wall(run: Run, marking: Marking, cell: tuple[int, ...], page: int) -> Html:
-    """The newest drawings first: all of them, or those in one cell of the matrix."""
-    classes, answers = run.data.classes, marking.answers(run).tolist()
-    pairs = [
-        (one, read) for one, read in zip(marking.drawings, answers, strict=True) if cell in ((), (one.label, read))
-    ]
-    shown = pairs[::-1][page * WALL :][:WALL]
-    tiles = [gallery.marked(_ink(one.strokes), classes, one.label, read, {"drawing": one.id}) for one, read in shown]
+def wall(run: Run, marking: Marking, cell: tuple[int, int] | None, upto: int | None, chosen: Drawing | None) -> Html:
+    """The newest drawings, or those before number `upto`: all of them, or the ones in one cell of the matrix.
+
+    A drawing keeps its place until it gives way to the one that came WALL later, and a removed one leaves a gap.
+    """
+    classes, answers = run.data.classes, marking.answers(run).tolist() if marking.drawings else []
+    numbered = {one.number: (one, read) for one, read in zip(marking.drawings, answers, strict=True)}
+    if cell:
+        numbered = dict(enumerate((one, read) for one, read in numbered.values() if (one.label, read) == cell))
+    count = max(numbered, default=-1) + 1
+    end = count if upto is None else upto
+    places = [tag("span.tile")] * WALL
+    for number, (one, read) in reversed(numbered.items()):  # so that the chosen one does not give way
+        if end - WALL <= number < end or one == chosen:
+            places[number % WALL] = gallery.marked(_ink(one.strokes), classes, one.label, read, {"drawing": one.id})
     turns = [
-        page > 0 and button("chip", {"part": page - 1}, "Newer", "Newer"),
-        len(pairs) > (page + 1) * WALL and button("chip", {"part": page + 1}, "Older", "Older"),
-        bool(cell) and button("chip", {"cell": "", "part": ""}, "Show all", "Show all"),
+        button("chip", {"upto": max(end - WALL, WALL), "drawing": ""}, "Older", "Older"),
+        button("chip", {"upto": end + WALL if end + WALL < count else "", "drawing": ""}, "Newer", "Newer"),
+        button("chip", {"upto": "", "drawing": "", "cell": ""}, "Follow new drawings", "Follow new drawings"),
+        note("New drawings take the places of the oldest." if upto is None else "The wall is standing still."),
     ]
     name = f"{classes[cell[0]]} read as {classes[cell[1]]}" if cell else "The wall"
     current = {"cell": f"{cell[0]},{cell[1]}"} if cell else None
-    return card(name, gallery.tiles(tiles, "Drawings"), tag("div.actions", turns), current=current)
+    tiles = tag("div.wall", gallery.tiles(places, "Drawings"), data_still="")
+    return card(name, _moderation(chosen), tiles, tag("div.actions", turns), current=current)
+
+
+def _moderation(chosen: Drawing | None) -> Html:
+    """What can be done with the chosen drawing. Nothing is enlarged unless the presenter asks for it."""
+    number = chosen.id if chosen else ""
+    intents = {
+        "Remove it": do("remove", number),
+        "Remove its visitor": do("remove visitor", number),
+        "Enlarge it": {"enlarge": 1},
+    }
+    buttons = [action(label, intent, disabled=None if chosen else "") for label, intent in intents.items()]
+    words = note(f"Drawing {number}" if chosen else "Tap a drawing.")
+    return tag("div.actions", buttons, words, data_current=f"drawing={number}")
 
 
 def scores(runs: list[Run], marking: Marking) -> Html:
     found = [(title(run), marking.score(run), score(run)) for run in runs]
-    rows = [
-        (name, *(join(strong(f"{each.share:.1%}"), tag("small", f" ± {100 * each.error:.1f}")) for each in both))
-        for name, *both in found
-    ]
+    rows = [(name, with_interval(here), strong(percent(test.share))) for name, here, test in found]
     numbers = [(name, here.correct, here.total, test.correct, test.total) for name, here, test in found]
     return card(
-        "Every network, with standard errors",
-        table(("Network", "This room", "Its test images"), rows),
-        note("One person's drawings are alike, so the room's true error is somewhat larger than this."),
+        "Every network",
+        table(("Network", "This room, with 95% interval", "Its test images"), rows),
+        note("One person's drawings are alike, so the true intervals are somewhat wider than these."),
         rows=[("network", "right here", "drawings", "right on test", "test images"), *numbers],
     )
 
@@ -126,18 +145,22 @@ def landing(run: Run, marking: Marking) -> Html:
 
 def one(run: Run, drawing: Drawing, centred: bool) -> Html:
     found = explain(run, as_input(image_of(run.data, drawing, centred), run.recipe), drawing.label)
-    return reading.view(run, found, f"Drawing {drawing.id}", {"drawing": drawing.id})
+    return answering("enlarge", reading.view(run, found, f"Drawing {drawing.id}"))
 
 
-FOR_LECTURERS = join(tag("h3", "Lecturer"), "You get a code to project, and the controls. It needs no account.")
-FOR_STUDENTS = join(tag("h3", "Student"), "Scan the code on the screen, or type its letters here.")
+FOR_LECTURERS = tag("p.line", strong("Lecturer. "), "You get a code to project, and the controls. It needs no account.")
+FOR_STUDENTS = tag("p.line", strong("Student. "), "Scan the code on the screen, or type its letters here.")
+LOCKED = (
+    "This browser does not hold the room's key. In the one that opened the room, “Keep or delete” has a link that "
+    "gives it. On the server, so does the command digitviz rooms."
+)
 
 
 @drawn
 def lobby(run: Run) -> Html:
     words = lead(
         "This network reads ",
-        strong(f"{score(run).share:.1%}"),
+        strong(percent(score(run).share)),
         " of its test images. A hall is full of new writers: let them draw on their phones, "
         "and their digits become the test set.",
     )

@@ -5,14 +5,15 @@ import numpy as np
 from digitviz.analysis.reading import explain
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
+from digitviz.analysis.wording import percent
+from digitviz.cache import drawn
 from digitviz.experiments.relatives import title
 from digitviz.experiments.shift import OFFSETS, Disturbance, disturbed_image, offset_map, right_by_class
 from digitviz.figures import palette, reading
-from digitviz.figures.charts import Bar, bars, class_name, signed
+from digitviz.figures.charts import Bar, bars, class_name, headline, signed
 from digitviz.figures.gallery import captioned
 from digitviz.figures.markup import Html, button, card, join, lead, note, strong, tag
 from digitviz.figures.pixels import picture
-from digitviz.memo import drawn
 from digitviz.run import Run
 
 
@@ -30,7 +31,7 @@ def _in_words(how: Disturbance) -> str:
 def summary(run: Run, how: Disturbance) -> Html:
     after = Score(int(right_by_class(run, how).sum()), len(run.test))
     before = how != Disturbance() and f", against {score(run).correct:,} before"
-    return lead(f"With every test image {_in_words(how)}, it reads ", strong(after), before, ".")
+    return lead(f"With every test image {_in_words(how)}, it reads ", headline(after), before, ".")
 
 
 @drawn
@@ -67,7 +68,8 @@ def by_class(run: Run, how: Disturbance) -> Html:
 
 
 @drawn
-def offsets(run: Run, dx: int, dy: int) -> Html:
+def offsets(run: Run, dx: int, dy: int, index: int) -> Html:
+    """The map of every shift, with the chosen one's result beside it, since the page's own may be far above."""
     counts = offset_map(run).sum(2).tolist()
 
     def cell(across: int, down: int, count: int) -> Html:
@@ -78,7 +80,7 @@ def offsets(run: Run, dx: int, dy: int) -> Html:
             classes,
             {"dx": across, "dy": down},
             name,
-            f"{100 * share:.0f}",
+            percent(share, 0).removesuffix("%"),
             aria_label=name,
             style=f"--depth:{share**2:.2f}",
         )
@@ -89,8 +91,21 @@ def offsets(run: Run, dx: int, dy: int) -> Html:
         for down, row in zip(OFFSETS, counts, strict=True)
     ]
     top = [tag("span"), [tag("span.top", name) for name in names.values()]]
+    how = Disturbance(dx, dy)
+    moved = explain(run, disturbed_image(run, index, how))
+    chosen = tag(
+        "div.last",
+        captioned(picture(moved.image, f"Test image {index}, moved"), class_name(run.data.classes, moved.answer)),
+        tag(
+            "p",
+            _in_words(how).capitalize(),
+            tag("br"),
+            strong(f"{right_by_class(run, how).sum():,} of {len(run.test):,}"),
+        ),
+    )
     return card(
         title(run),
+        chosen,
         tag("div.matrix", top, body, style=f"--across:{len(OFFSETS)}", role="group", aria_label="Shifts"),
         note("Per cent right, for dx across and dy down."),
         rows=[("dy \\ dx", *OFFSETS), *((down, *row) for down, row in zip(OFFSETS, counts, strict=True))],

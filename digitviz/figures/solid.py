@@ -15,7 +15,7 @@ from digitviz.run import Run
 
 def solid_scatter(run: Run, plane: Plane, marks: Marks) -> go.Figure:
     """The first three components, to turn by hand."""
-    points, labels, among = embed(run, plane.layer, plane.epoch).points, run.test.labels, marks.among(run)
+    points, labels, among = embed(run, plane.layer).points, run.test.labels, marks.among(run)
     figure = go.Figure(layout={"margin": {"l": 0, "r": 0, "t": 0, "b": 0}, "showlegend": False, "height": 520})
     figure.update_scenes(
         {f"{axis}axis_title": f"Component {place + 1}" for place, axis in enumerate("xyz")}, aspectmode="data"

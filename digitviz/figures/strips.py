@@ -24,7 +24,7 @@ def samples(run: Run, recipe: Recipe, name: str) -> Html:
 
 def first_layer(run: Run, name: str, unshuffled: bool = False) -> Html:
     """One row of a network's largest weight images. Each leads to its unit."""
-    layer, look = run.model.first.name, Look(run.kept, unshuffled=unshuffled)
+    layer, look = run.model.first.name, Look(unshuffled=unshuffled)
     query = {"net": run.name, **({"unshuffle": 1} if unshuffled else {})}
     tiles = [
         link("tile", "Units", query | {"unit": unit}, portrait(run, layer, unit, look), title=f"Unit {unit}")

@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from digitviz.analysis.statistics import t_for
+from digitviz.analysis.wording import counted
+from digitviz.cache import drawn
 from digitviz.experiments.seeds import ManySeeds
-from digitviz.experiments.shuffle import MatchedStart, products
+from digitviz.experiments.shuffle import ROUNDING, MatchedStart, products
 from digitviz.figures.charts import Axis, Plot, key, signed
-from digitviz.figures.markup import Html, card, join, lead, note, side_by_side, strong, tag
+from digitviz.figures.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
 from digitviz.figures.palette import ACCENT, SECOND
 from digitviz.figures.pixels import Scale, picture
 from digitviz.figures.strips import samples
-from digitviz.memo import drawn
-from digitviz.recipe import Recipe
+from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run
 
 _PROOF = [
@@ -59,16 +61,23 @@ def matched(found: MatchedStart) -> Html:
     steps, (natural, shuffled) = np.arange(1, len(found.gaps) + 1), found.losses.T
     x = Axis("Step", 0, len(steps), "d")
     losses = Plot(x, Axis("Batch loss", 0, 1.05 * found.losses.max()))
-    powers = np.log10(found.gaps.clip(1e-9))
-    gaps = Plot(x, Axis("Gap in batch loss", -9.2, max(powers.max() + 0.5, -5), "log"))
-    return join(
-        lead(
-            f"In {len(steps):,} steps the two losses differ by at most ",
-            strong(f"{found.gaps.max():.1e}"),
-            ", and the first layer's weights end at most ",
-            strong(f"{found.weight_gap:.1e}"),
-            " apart. A computer rounds a sum differently in another order, and training can magnify that.",
-        ),
+    powers = np.log10(found.gaps.clip(1e-17))
+    gaps = Plot(x, Axis("Gap in batch loss", -17.3, max(powers.max() + 0.5, -6), "log"))
+    if found.agreeing == len(steps):
+        verdict = lead(
+            strong("✓ The two runs agree"),
+            f" in all {len(steps):,} steps. Their losses differ by at most {found.gaps.max():.1e}, and their first "
+            f"layers end at most {found.weight_gap:.1e} apart: the rounding of sums taken in another order.",
+        )
+    else:
+        verdict = lead(
+            strong(f"The two runs agree for {counted(found.agreeing, 'step')}"),
+            f", to within {ROUNDING:g}. A computer rounds a sum differently in another order, and this recipe is so "
+            "unstable that it magnifies the rounding until the runs part. The theorem is about exact sums.",
+        )
+    return answering(
+        "check",
+        verdict,
         side_by_side(
             card(
                 "Two runs, step by step",
@@ -81,16 +90,25 @@ def matched(found: MatchedStart) -> Html:
             card(
                 "Their gap",
                 gaps.draw(gaps.dots(np.column_stack([steps, powers]), ACCENT, 4)),
-                note("No gap at all is drawn at 1e-09."),
+                note("Both run in double precision, of about 16 digits. No gap at all is drawn at 1e-17."),
             ),
         ),
     )
 
 
 @drawn
-def before_seeds(run: Run, shuffled: Recipe) -> Html:
+def before_seeds(run: Run, shuffled: Recipe, epochs: int) -> Html:
+    """`epochs` are those of the run's own recipe."""
     words = lead("One seed proves little. Train from many, on each kind of image: will the two piles of scores differ?")
-    return join(words, samples(run, shuffled.unshuffled, "Natural"), samples(run, shuffled, "Shuffled"))
+    shorter = f"To fit the browser's limit, each trains for {counted(shuffled.epochs, 'epoch')} instead of {epochs}."
+    return join(
+        words,
+        run.recipe.architecture == IMPORTED and note("They have about your network's shape, but our recipe."),
+        shuffled.epochs < epochs and note(shorter),
+        side_by_side(
+            tag("div", samples(run, shuffled.unshuffled, "Natural")), tag("div", samples(run, shuffled, "Shuffled"))
+        ),
+    )
 
 
 def seeds(found: ManySeeds, total: int) -> Html:
@@ -113,11 +131,20 @@ def seeds(found: ManySeeds, total: int) -> Html:
             rows=[("seed", "right"), *enumerate(scores.tolist())],
         )
 
-    return join(
+    reach = t_for(len(found.natural)) * gap.error
+    if gap.error:
+        interval = (
+            f"standard error {gap.error:.2f}, 95% interval {signed(gap.mean - reach)} to {signed(gap.mean + reach)}"
+        )
+    else:
+        interval = "the same for each of these seeds, so its spread is unknown"
+    return answering(
+        "train-seeds",
         lead(
             f"Over {len(found.natural)} seeds each way, the shuffle changes the mean by ",
-            strong(f"{signed(gap.mean)} images, with a standard error of {gap.error:.2f}"),
-            ": more than two standard errors." if gap.clear else ": no evidence of a difference.",
+            strong(f"{signed(gap.mean)} images"),
+            tag("small", f" ({interval})"),
+            ": more than the seeds' luck explains." if gap.clear else ": no evidence of a difference.",
         ),
         side_by_side(
             chart("Natural", found.natural, tallies[0], ACCENT), chart("Shuffled", found.shuffled, tallies[1], SECOND)

@@ -1,21 +1,52 @@
 """A run as it trains and once it is trained, the checks before it, and the grid of settings."""
 
+from typing import Any
+
 from digitviz.analysis import units
-from digitviz.analysis.report import counted
 from digitviz.analysis.responses import score
+from digitviz.analysis.wording import counted, percent
+from digitviz.cache import drawn
 from digitviz.datasets import Dataset, to_floats
-from digitviz.experiments import checks
+from digitviz.experiments import checks, questions
 from digitviz.experiments.grid import Grid
 from digitviz.experiments.relatives import command, title
 from digitviz.figures import curves, gallery, overview
-from digitviz.figures.charts import Axis
-from digitviz.figures.markup import Html, card, join, lead, link, note, side_by_side, strong, table, tag
+from digitviz.figures.charts import Axis, headline
+from digitviz.figures.markup import (
+    Html,
+    action,
+    answering,
+    button,
+    card,
+    do,
+    join,
+    lead,
+    link,
+    note,
+    side_by_side,
+    strong,
+    table,
+    tag,
+)
 from digitviz.figures.pixels import Scale, picture
 from digitviz.figures.strips import SHOWN, first_layer
-from digitviz.memo import drawn
-from digitviz.recipe import Recipe, spell
+from digitviz.recipe import DEFAULT, MEANINGS, Recipe, spell
 from digitviz.run import Run, watched_split
 from digitviz.training.trainer import Progress
+
+GRID_QUESTION = lead(
+    "Which width and rate are best? Try half and twice this width, and a third and a tenth of this rate."
+)
+
+
+def _question(words: str, changes: dict[str, Any]) -> Html:
+    settings = dict.fromkeys(MEANINGS, "") | {name: spell(value) for name, value in changes.items()}
+    return action(words, {**do("train"), "start": DEFAULT, **settings})
+
+
+QUESTIONS = lead("Or ask, of the 8×8 network:") + tag(
+    "div.actions", [_question(*each) for each in questions.QUESTIONS.items()]
+)
 
 
 def untrained(recipe: Recipe) -> Html:
@@ -39,18 +70,19 @@ def live(recipe: Recipe, data: Dataset, progress: Progress) -> Html:
 
 @drawn
 def result(run: Run, start: Run) -> Html:
-    dead = sum(len(units.activity(run, layer.name, run.kept).dead) for layer in run.model.hidden)
-    comparable = run.fingerprint != start.fingerprint and run.data.fingerprint == start.data.fingerprint
+    dead = sum(len(units.activity(run, layer.name).dead) for layer in run.model.hidden)
+    comparable = run.cache_key != start.cache_key and run.data.fingerprint == start.data.fingerprint
     ways = [
         comparable
         and link("action.main", "Mistakes", {"net": run.name, "versus": start.name}, f"Compare with {title(start)}"),
         link("action", "Units", {"net": run.name}, "Open its units"),
     ]
-    return join(
+    return answering(
+        "train",
         lead(
             "This recipe reads ",
-            strong(score(run)),
-            bool(run.model.hidden) and f", with {counted(dead, 'dead unit')}",
+            headline(score(run)),
+            bool(run.model.hidden) and f", with {counted(dead, f'{run.model.first.activation.idle} unit')}",
             ".",
         ),
         tag("div.actions", ways),
@@ -62,29 +94,24 @@ def result(run: Run, start: Run) -> Html:
 
 def checked(found: checks.Checks) -> Html:
     start = "as it should" if found.starts_well else "which is too far off: the network starts with opinions"
-    fitted = "it can learn" if found.fitted else "which it should: try another rate, or more units"
-    last = f"to a loss of {found.losses[-1]:.3f} " if found.losses else ""
-    return card(
-        "Two checks before training",
-        tag(
-            "p",
-            strong("✓ " if found.starts_well else "✗ "),
-            f"The loss starts at {found.start:.2f}, against ln(classes) = {found.expected:.2f}, {start}.",
-        ),
-        tag(
-            "p",
-            strong("✓ " if found.fitted else "✗ "),
-            f"In {counted(len(found.losses), 'step')} it gets one batch of {checks.BATCH} {last}and ",
-            f"reads all of it: {fitted}." if found.fitted else f"does not read all of it, {fitted}.",
-        ),
-    )
-
-
-def grid(found: Grid | None, start: Run) -> Html:
-    if found is None:
-        return lead(
-            "Which width and rate are best? Try half and twice this width, and a third and a tenth of this rate."
+    steps, batch = counted(len(found.losses), "step"), f"one batch of {checks.BATCH}"
+    if found.diverged:
+        reach = "past a million" if found.ran_away else f"to {max(found.losses):,.0f}"
+        fitting = f"On {batch} it diverges: the steps overshoot, and the loss climbs {reach}. Try a far lower rate."
+    elif found.fitted:
+        fitting = f"In {steps} it gets {batch} to a loss of {found.losses[-1]:.3f} and reads all of it: it can learn."
+    else:
+        fitting = (
+            f"In {steps} it gets {batch} to a loss of {found.losses[-1]:.3f} and does not read all of it, which it "
+            "should: try another rate, or more units."
         )
+    starting = f"The loss starts at {found.start:.2f}, against ln(classes) = {found.expected:.2f}, {start}."
+    lines = {starting: found.starts_well, fitting: found.fitted}
+    results = [tag("p", strong("✓ " if passed else "✗ "), words) for words, passed in lines.items()]
+    return answering("checks", card("Two checks before training", results))
+
+
+def grid(found: Grid) -> Html:
     best, choice = found.best, found.choice
     if best is None or choice is None:
         return lead("Every run diverged. Start from a lower rate.")
@@ -92,17 +119,15 @@ def grid(found: Grid | None, start: Run) -> Html:
     def cell(recipe: Recipe) -> Html:
         if (result := found.scores[recipe]) is None:
             return join("diverged")
-        changes = {name: spell(value) for name, value in recipe.changes_from(start.recipe).items()}
-        text = strong(f"{result.correct:,}"), tag("small", f" {result.share:.1%}")
-        query = {
-            "net": start.name,
-            "data": recipe.data,
-            "architecture": recipe.architecture,
-            **changes,
+        text = strong(f"{result.correct:,}"), tag("small", f" {percent(result.share)}"), recipe == choice and " ✓"
+        # The rest of the recipe is in the address already.
+        intent = {
+            "view": "",
             "widths": spell(recipe.widths),
             "rate": recipe.rate,
+            "validation": recipe.validation or "",
         }
-        return link("cell.chosen" if recipe == choice else "cell", "Train", query, text, " ✓" * (recipe == choice))
+        return button("cell.chosen" if recipe == choice else "cell", intent, "Open this recipe", text)
 
     rows = {
         recipe.widths: [other for other in found.scores if other.widths == recipe.widths] for recipe in found.scores
@@ -111,7 +136,8 @@ def grid(found: Grid | None, start: Run) -> Html:
     numbers = [
         (spell(recipe.widths), recipe.rate, result and result.correct) for recipe, result in found.scores.items()
     ]
-    return join(
+    return answering(
+        "grid",
         lead(
             f"The best reads {best} of the validation images. The smallest network within one standard error of it "
             "has ",
@@ -129,7 +155,7 @@ def grid(found: Grid | None, start: Run) -> Html:
 
 def added_network(run: Run) -> Html:
     way = link("action.main", "", {"net": run.name}, "Open it")
-    return join(lead(f"{run.name} reads ", strong(score(run)), "."), note(run.origin), tag("div.actions", way))
+    return join(lead(f"{run.name} reads ", headline(score(run)), "."), note(run.origin), tag("div.actions", way))
 
 
 @drawn

@@ -3,15 +3,16 @@
 import numpy as np
 
 from digitviz.analysis import units
-from digitviz.analysis.report import counted
+from digitviz.analysis.report import circumstances
 from digitviz.analysis.responses import mean_active, score
-from digitviz.figures.charts import Axis, Plot, class_name, key, signed
+from digitviz.analysis.wording import counted, percent
+from digitviz.cache import drawn
+from digitviz.figures.charts import Axis, Plot, class_name, headline, key, signed
 from digitviz.figures.gallery import captioned, tiles
-from digitviz.figures.markup import Html, button, card, join, lead, note, strong, tag
+from digitviz.figures.markup import Html, action, add, button, card, join, lead, note, strong, tag, toggle
 from digitviz.figures.palette import ACCENT, SECOND
 from digitviz.figures.pixels import Scale, picture
 from digitviz.figures.portraits import Look, has_weights, portrait, portraits_are, shared_scale
-from digitviz.memo import drawn
 from digitviz.run import Run
 
 PAGE = 256  # units shown at once
@@ -28,24 +29,35 @@ def parts(run: Run, layer: str) -> dict[int, str]:
 
 
 def share_text(share: float) -> str:
-    return "<1%" if 0 < share < units.RARE else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return percent(share, 0)
+
+
+def idle(run: Run, layer: str) -> str:
+    """The word for the layer's units that are never active: dead, saturated, ..."""
+    return run.model.layers[layer].activation.idle
+
+
+def class_weights_are(run: Run) -> str:
+    """In a network with no hidden layer."""
+    return "filter" if run.model.first.kind == "conv" else "template"
 
 
 @drawn
 def summary(run: Run, layer: str) -> Html:
     if layer == "output":
-        return lead(
-            "A linear network has no hidden units. It has ",
-            strong("one template for each class"),
-            ": ink on red raises that class's score, and ink on blue lowers it.",
-        )
-    found, size = units.activity(run, layer, run.kept), run.model.layers[layer].units
+        how = {
+            "template": ": ink on red raises that class's score, and ink on blue lowers it.",
+            "filter": ". It slides over the whole image, and its answers are pooled into that class's score.",
+        }
+        kind = class_weights_are(run)
+        return lead("This network has no hidden units. It has ", strong(f"one {kind} for each class"), how[kind])
+    found, size = units.activity(run, layer), run.model.layers[layer].units
     return lead(
-        f"Of {counted(size, noun(run, layer))}, ",
-        strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} dead"),
+        f"Of {counted(size, noun(run, layer))}{circumstances(run)}, ",
+        strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} {idle(run, layer)}"),
         " and ",
         strong(f"{len(found.rare)} rarely active"),
-        " (on under 1% of images, the dead included). On the average test image, ",
+        f" (on under 1% of images, the {idle(run, layer)} included). On the average test image, ",
         strong(f"{mean_active(run, layer):.1f} are active"),
         ".",
     )
@@ -63,43 +75,39 @@ def _legend(run: Run, layer: str, look: Look) -> Html:
 
 @drawn
 def templates(run: Run, look: Look) -> Html:
-    classes = run.data.classes
+    classes, kind = run.data.classes, class_weights_are(run).title()
     shown = [
         button(
             "tile",
             {"unit": label},
-            f"Template for {name}",
+            f"{kind} for {name}",
             portrait(run, "output", label, look),
             class_name(classes, label),
         )
         for label, name in enumerate(classes)
     ]
-    rows = [
-        (name, *weights.ravel().tolist())
-        for name, weights in zip(classes, units.weight_images(run, look.epoch), strict=True)
-    ]
+    rows = [(name, *weights.ravel().tolist()) for name, weights in zip(classes, units.weight_images(run), strict=True)]
     header = ("class", *(f"pixel {place}" for place in range(len(rows[0]) - 1)))
-    return card("Templates", tiles(shown, "Templates", "large"), _legend(run, "output", look), rows=[header, *rows])
+    pictures = tiles(shown, f"{kind}s", "large")
+    return card(f"{kind}s{circumstances(run)}", pictures, _legend(run, "output", look), rows=[header, *rows])
 
 
 @drawn
 def grid(run: Run, layer: str, look: Look, by: str, off: tuple[int, ...], page: int) -> Html:
-    found, kind = units.activity(run, layer, look.epoch), noun(run, layer)
+    found, kind = units.activity(run, layer), noun(run, layer)
     order = units.order(run, layer, by)[page * PAGE :][:PAGE].tolist()
 
     def tile(unit: int) -> Html:
         state = "dead" if unit in found.dead else "rare" if unit in found.rare else ""
         share = share_text(found.share[unit])
-        flags = [flag for flag in (state, "off" * (unit in off)) if flag]
-        name = ", ".join([f"{kind.title()} {unit}", f"active on {share}", *flags])
-        caption = tag("span", tag("small", unit), state or share)
-        return button(
-            ".".join(["tile", *flags]), {"unit": unit}, name, portrait(run, layer, unit, look), caption, aria_label=name
-        )
+        word, switch = idle(run, layer) if state == "dead" else state, "off" if unit in off else ""
+        name = ", ".join(filter(None, [f"{kind.title()} {unit}", f"active on {share}", word, switch]))
+        caption = tag("span", tag("small", unit), word if 0 < len(word) < 5 else share)
+        classes = ".".join(filter(None, ["tile", state, switch]))
+        return button(classes, {"unit": unit}, name, portrait(run, layer, unit, look), caption, aria_label=name)
 
-    when = "" if look.epoch == run.kept else f" at epoch {look.epoch}: {len(found.dead)} dead, {len(found.rare)} rare"
     return card(
-        f"The {kind}s of {layer}{when}",
+        f"The {kind}s of {layer}{circumstances(run)}",
         tiles(map(tile, order), f"{kind.title()}s", "medium" if len(order) <= 64 else "small"),
         _legend(run, layer, look),
         note(
@@ -113,34 +121,29 @@ def grid(run: Run, layer: str, look: Look, by: str, off: tuple[int, ...], page: 
 @drawn
 def switchboard(run: Run, layer: str, unit: int, off: tuple[int, ...]) -> Html:
     """Buttons that switch units off, and the score without them."""
-
-    def switch(text: str, chosen: set[int]) -> Html:
-        return button("action", {"off": ",".join(map(str, sorted(chosen)))}, text, text)
-
-    kind, rare = noun(run, layer), set(units.activity(run, layer, run.kept).rare)
+    kind, rare = noun(run, layer), units.activity(run, layer).rare
     switches = [
-        switch(f"Switch {kind} {unit} {'on' if unit in off else 'off'}", {*off} ^ {unit}),
-        bool(rare - {*off}) and switch(f"Switch off the {len(rare)} rare", {*off} | rare),
-        bool(off) and switch("All on", set()),
+        action(f"Switch {kind} {unit} {'on' if unit in off else 'off'}", toggle("off", unit)),
+        bool(rare) and action(f"Switch off the {len(rare)} rare", add("off", rare)),
+        action("All on", {"off": ""}),
     ]
-    after = units.score_without(run, layer, off) if off else score(run)
+    after = score(run.without(layer, off))
     change = f", a change of {signed(after.correct - score(run).correct, ',')}" if off else ""
-    result = tag(
-        "p",
-        f"With {counted(len(off), kind)} off" if off else f"With every {kind} on",
-        ", it reads ",
-        strong(after),
-        f"{change}.",
+    state = f"With {counted(len(off), kind)} off" if off else f"With every {kind} on"
+    return tag(
+        "div.switchboard",
+        tag("div.actions", switches),
+        tag("p", f"{state}, it reads ", headline(after), f"{circumstances(run)}{change}."),
+        bool(off) and note(f"Readings follow the switches. A {kind}'s activity and responses are taken before them."),
     )
-    return tag("div.switchboard", tag("div.actions", switches), result)
 
 
 @drawn
 def heatmap(run: Run, layer: str, page: int) -> Html:
-    tuning, classes, kind = units.tuning(run, layer), run.data.classes, noun(run, layer)
-    shown, relative = units.order(run, layer, "class")[page * PAGE :][:PAGE], tuning.relative
+    selectivity, classes, kind = units.selectivity(run, layer), run.data.classes, noun(run, layer)
+    shown, relative = units.order(run, layer, "class")[page * PAGE :][:PAGE], selectivity.relative
     scale = Scale(1, signed=bool(relative.min() < 0))
-    silent = np.abs(tuning.by_class).max(0) == 0
+    silent = np.abs(selectivity.by_class).max(0) == 0
     names = tag("span.names", [tag("span", name) for name in classes])
 
     def block(title: Html, members: np.ndarray) -> Html:
@@ -151,12 +154,12 @@ def heatmap(run: Run, layer: str, page: int) -> Html:
         return tag("div.block", tag("h4", title), tag("div", names, columns), style=f"--columns:{len(columns)}")
 
     groups = [
-        (class_name(classes, label), shown[(tuning.favourite[shown] == label) & ~silent[shown]])
+        (class_name(classes, label), shown[(selectivity.favourite[shown] == label) & ~silent[shown]])
         for label in range(len(classes))
     ]
     groups.append((join("none"), shown[silent[shown]]))
     return card(
-        f"Which classes each {kind} answers to",
+        f"Which classes each {kind} answers to{circumstances(run)}",
         tag(
             "div.heatmap",
             [block(*group) for group in groups if len(group[1])],
@@ -167,7 +170,7 @@ def heatmap(run: Run, layer: str, page: int) -> Html:
             f"A column is a {kind}: its mean on each class's test images, as a share of its strongest. Grouped by "
             "favourite."
         ),
-        rows=[(kind, *classes), *((unit, *tuning.by_class[:, unit].tolist()) for unit in shown.tolist())],
+        rows=[(kind, *classes), *((unit, *selectivity.by_class[:, unit].tolist()) for unit in shown.tolist())],
     )
 
 
@@ -183,22 +186,23 @@ def feature_maps(run: Run, layer: str, index: int) -> Html:
     ]
     image = captioned(picture(run.test[[index]].images[0]), "input")
     legend = scale.legend("Where in the image each filter answers. Click any test image to see its maps here.")
-    return card(f"Feature maps for test image {index}", tiles([image, shown], "Feature maps", "medium"), legend)
+    pictures = tiles([image, shown], "Feature maps", "medium")
+    return card(f"Feature maps for test image {index}{circumstances(run)}", pictures, legend)
 
 
 @drawn
 def timeline(run: Run, layer: str) -> Html:
     if layer == "output" or len(run.epochs) == 1:
         return Html()
-    found = [units.activity(run, layer, epoch) for epoch in run.epochs]
+    found = [units.activity(run.at(epoch), layer) for epoch in run.epochs]
     dead, rare = [len(each.dead) for each in found], [len(each.rare) for each in found]
     if not any(rare):
         return Html()
     plot = Plot(Axis("Epoch", 0, run.epochs[-1], "d"), Axis(f"{noun(run, layer).title()}s", -0.2, max(rare) + 1, "d"))
     marks = [plot.line(run.epochs, rare, SECOND, "dashed"), plot.line(run.epochs, dead, ACCENT)]
     return card(
-        "When they fell silent",
+        "Through the whole of training",
         plot.draw(marks),
-        key(("dead", ACCENT, "solid"), ("rarely active or dead", SECOND, "dashed")),
-        rows=[("epoch", "dead", "rare"), *zip(run.epochs, dead, rare, strict=True)],
+        key((idle(run, layer), ACCENT, "solid"), (f"rarely active or {idle(run, layer)}", SECOND, "dashed")),
+        rows=[("epoch", idle(run, layer), "rare"), *zip(run.epochs, dead, rare, strict=True)],
     )

@@ -2,7 +2,7 @@
 
 from digitviz.ink.files import MOST_PIXELS, open_picture
 from digitviz.ink.steps import STEPS, Drawing, Prepared, prepare, steps_for
-from digitviz.ink.strokes import CANVAS_PEN, MOST_POINTS, Strokes, from_canvas
+from digitviz.ink.strokes import CANVAS_PEN, MOST_POINTS, Strokes, checked
 
 __all__ = [
     "CANVAS_PEN",
@@ -12,7 +12,7 @@ __all__ = [
     "Drawing",
     "Prepared",
     "Strokes",
-    "from_canvas",
+    "checked",
     "open_picture",
     "prepare",
     "steps_for",

@@ -81,6 +81,7 @@ def _apply(sketch: Sketch, style: Style, steps: Set[str]) -> np.ndarray:
     if "fit" in steps:
         line = placing(sketch.line)
         placing = placing.bent(_fit(line, style), _middle(line))
+        placing = placing.moved(_within_frame(np.zeros(2), placing(sketch.line), style))
     if "centre" in steps:
         placing = placing.moved(_centre(placing(sketch.line), style))
     if "pen" in steps:
@@ -111,8 +112,12 @@ def _fit(line: np.ndarray, style: Style) -> np.ndarray:
 
 
 def _centre(line: np.ndarray, style: Style) -> np.ndarray:
-    """The move that brings the drawing's centre to the data set's, as far as the ink stays in the frame."""
+    """The move that brings the drawing's centre to the data set's."""
+    return _within_frame(style.centre - (line.mean(0) if style.by_mass else _middle(line)), line, style)
+
+
+def _within_frame(move: np.ndarray, line: np.ndarray, style: Style) -> np.ndarray:
+    """The nearest move to this one that leaves all the ink in the frame."""
     margin = style.pen / 2
     least, most = margin - line.min(0), np.array(style.shape[::-1]) - margin - line.max(0)
-    centre = line.mean(0) if style.by_mass else _middle(line)
-    return np.clip(style.centre - centre, np.minimum(least, most), np.maximum(least, most))
+    return np.clip(move, np.minimum(least, most), np.maximum(least, most))

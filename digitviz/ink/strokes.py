@@ -1,7 +1,6 @@
 """Strokes, from a browser's canvas or from Python, checked and turned into a sketch."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -16,28 +15,6 @@ CANVAS_PEN = 0.04  # strokes have no width of their own: as drawn, they are take
 DOT = 0.02  # a drawing within this share of the canvas is a tap
 INK_SIDE = 320  # pixels
 
-_TOO_MANY = f"The drawing has more than {MOST_POINTS:,} points. Clear it and draw one digit."
-
-
-def from_canvas(json_data: dict[str, Any] | None) -> list[np.ndarray]:
-    """The strokes, each (points, 2), in what streamlit-drawable-canvas sends."""
-    if json_data is None:
-        return []
-    try:
-        paths = [shape["path"] for shape in json_data.get("objects", [])]
-        if sum(map(len, paths)) > MOST_POINTS:
-            raise UserError(_TOO_MANY)
-        return checked([[_pointer(*command) for command in path] for path in paths])
-    except (AttributeError, KeyError, TypeError):
-        raise UserError("The canvas sent something that is not a drawing. Clear it and draw again.") from None
-
-
-def _pointer(kind: str, *numbers: float) -> tuple[float, ...]:
-    """Where the pointer was. Fabric.js smooths a stroke with curves, and keeps that as each one's control point."""
-    if len(numbers) != {"M": 2, "Q": 4, "L": 2}[kind]:
-        raise TypeError(kind)
-    return numbers[:2]
-
 
 def checked(strokes: Strokes) -> list[np.ndarray]:
     """The strokes that have any points, as float arrays."""
@@ -50,7 +27,7 @@ def checked(strokes: Strokes) -> list[np.ndarray]:
     if not well_formed:
         raise UserError("A drawing is a PIL image or a list of strokes, and a stroke is a list of (x, y) numbers.")
     if count > MOST_POINTS:
-        raise UserError(_TOO_MANY)
+        raise UserError(f"The drawing has more than {MOST_POINTS:,} points. Clear it and draw one digit.")
     arrays = [array.astype(float) for array in arrays]
     if not all((np.abs(array) < 1e100).all() for array in arrays):
         raise UserError("The drawing has a point that is NaN, infinite or absurdly far away.")

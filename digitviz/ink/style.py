@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from digitviz.cache import measured
 from digitviz.datasets import Dataset, to_floats
-from digitviz.memo import measured
 from digitviz.transforms import Shape
 
 SAMPLE = 1000  # training images

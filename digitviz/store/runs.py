@@ -1,18 +1,23 @@
 """Runs on disk: about.json beside weights.safetensors. The only writer of run files."""
 
+import functools
 import hashlib
 import json
+import logging
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import safetensors.numpy
 import safetensors.torch
 from filelock import FileLock
 
+from digitviz import transforms
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.networks import Network, Step, Weights
+from digitviz.networks import Network, Step, Weights, steps_for
 from digitviz.recipe import SHIPPED, Recipe
 from digitviz.run import Epoch, Run
 from digitviz.store import data as stored_data
@@ -20,6 +25,7 @@ from digitviz.store import folders
 from digitviz.training import trainer
 
 CACHE_BYTES = 500 << 20
+MEASUREMENTS = "measurements.safetensors"
 
 
 def load(name: str) -> Run:
@@ -41,24 +47,42 @@ def load(name: str) -> Run:
         empty = Network([Step(**step) for step in about["steps"]], tuple(about["shape"]))
         model = empty.with_weights(snapshots.pop(about["kept"]))
         history = tuple(Epoch(**row) for row in about["history"])
-        notes = folder / "notes.safetensors"
-        noted = safetensors.numpy.load(notes.read_bytes()) if notes.exists() else {}
-        return Run(recipe, data, model, name, about["kept"], history, snapshots, about["origin"], noted)
+        run = Run(recipe, data, model, name, about["kept"], history, snapshots, about["origin"])
+        run.measurements.update(_measurements_in(folder, about))
+        return run
+
+
+def _measurements_in(folder: Path, about: dict[str, Any]) -> dict[str, np.ndarray]:
+    """They only save time, so any that are damaged or belong to other weights are left to be measured again."""
+    if not (path := folder / MEASUREMENTS).exists():
+        return {}
+    packed, described = path.read_bytes(), dict(about)
+    if described.pop("measurements_sha256", None) != _seal(packed, described):
+        logging.getLogger(__name__).warning("%s is damaged, so %s will be measured again.", path, folder.name)
+        return {}
+    return safetensors.numpy.load(packed)
+
+
+def _seal(packed: bytes, about: dict[str, Any]) -> str:
+    """A digest of some measurements together with all that they were measured on."""
+    described = {key: value for key, value in about.items() if key != "format"}
+    return hashlib.sha256(packed + json.dumps(described, sort_keys=True).encode()).hexdigest()
 
 
 def save(run: Run, name: str) -> Run:
     """Add a run to the shared list. Nothing is ever overwritten."""
     folders.check_free(name)
     write(run, folders.network_folder(name))
-    return replace(run, name=name)
+    return run.renamed(name)
 
 
 def write(run: Run, folder: Path) -> None:
+    run = run.at(run.kept)
     snapshots = {**run.snapshots, run.kept: run.model.state_dict()}
     packed = safetensors.torch.save(
         {f"{epoch}/{name}": values.contiguous() for epoch in run.epochs for name, values in snapshots[epoch].items()}
     )
-    notes = {key: values.copy(order="C") for key, values in run.notes.copy().items()}
+    measurements = safetensors.numpy.save({key: array.copy("C") for key, array in run.measurements.copy().items()})
     about = {
         "recipe": asdict(run.recipe),
         "data_fingerprint": run.data.fingerprint,
@@ -74,18 +98,32 @@ def write(run: Run, folder: Path) -> None:
     }
     with folders.writing(folder) as draft:
         (draft / "weights.safetensors").write_bytes(packed)
-        if notes:
-            (draft / "notes.safetensors").write_bytes(safetensors.numpy.save(notes))
-        folders.write_about(draft, about)
+        (draft / MEASUREMENTS).write_bytes(measurements)
+        folders.write_about(draft, {**about, "measurements_sha256": _seal(measurements, about)})
 
 
 def name_for(recipe: Recipe, data: Dataset) -> str:
-    """A shipped recipe's name, or else a digest of the recipe, the data's content and the format."""
+    """A shipped recipe's name, or else a digest of all that decides a run: recipe, data, architecture and code."""
+    steps = [asdict(step) for step in steps_for(recipe, transforms.input_shape(data.shape, recipe), len(data.classes))]
     for name, shipped in SHIPPED.items():
-        if recipe == shipped:
+        if recipe == shipped and steps == _shipped_steps(name):
             return name
-    key = json.dumps([folders.FORMAT, asdict(recipe), data.fingerprint])
+    key = json.dumps([asdict(recipe), data.fingerprint, steps, _training_code()])
     return folders.CACHED + hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _shipped_steps(name: str) -> list[dict[str, Any]]:
+    with folders.reading(folders.network_folder(name)) as about:
+        return about["steps"]
+
+
+@functools.cache
+def _training_code() -> str:
+    """A digest of the source that turns a recipe into weights, so that whoever edits it gets new runs."""
+    package = Path(__file__).parents[1]
+    sources = [package / "networks.py", package / "run.py", package / "transforms.py", *package.glob("training/*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
 
 
 def find(recipe: Recipe, data: Dataset) -> Run | None:
@@ -111,7 +149,7 @@ def cache(run: Run) -> Run:
                 _trim(folder.parent)
     except OSError as error:
         raise UserError(f"Could not save the run: {error.strerror}. Make room, or set DIGITVIZ_HOME.") from error
-    return replace(run, name=name)
+    return run.renamed(name)
 
 
 def _trim(cache_folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Gradient descent: the one training loop. Every variant is a setting of the recipe."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import torch
@@ -33,14 +34,15 @@ def descend(model: nn.Module, recipe: Recipe, train: Examples, seeds: Sequence[i
     pixels, labels = torch.from_numpy(train.pixels), torch.from_numpy(train.labels)
     generators = [torch.Generator().manual_seed(seed) for seed in seeds]
     update = _optimiser(recipe, list(model.parameters()))
+    precision = next(model.parameters()).dtype
     step, steps = 0, recipe.epochs * steps_per_epoch(recipe, len(train))
     for _ in range(recipe.epochs):
         orders = torch.stack([_loader_order(len(train), generator) for generator in generators])  # (seeds, n)
         for batch in orders.split(recipe.batch_size, dim=1):
             batch = batch.flatten()
-            images = pixels.index_select(0, batch).float().div_(train.peak)  # (seeds × batch, height, width)
+            images = pixels.index_select(0, batch).to(precision).div_(train.peak)  # (seeds × batch, height, width)
             loss = cross_entropy(model(images), labels.index_select(0, batch))
-            loss.backward(torch.tensor(float(len(seeds))))  # each network's gradient is that of its own mean loss
+            (loss * len(seeds)).backward()  # each network's gradient is that of its own mean loss
             update(rate_at(recipe, step / steps))
             step += 1
             if not (value := loss.item()) < 1e6:  # NaN fails this too
@@ -49,7 +51,7 @@ def descend(model: nn.Module, recipe: Recipe, train: Examples, seeds: Sequence[i
 
 
 def steps_per_epoch(recipe: Recipe, images: int) -> int:
-    return -(-images // recipe.batch_size)
+    return math.ceil(images / recipe.batch_size)
 
 
 def rate_at(recipe: Recipe, done: float) -> float:

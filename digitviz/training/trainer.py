@@ -33,7 +33,9 @@ Watcher = Callable[[Progress], None]
 
 
 def build(recipe: Recipe, data: Dataset) -> Network:
-    return networks.build(recipe, transforms.input_shape(data.shape, recipe), len(data.classes))
+    """The recipe's network, still empty."""
+    shape = transforms.input_shape(data.shape, recipe)
+    return Network(networks.steps_for(recipe, shape, len(data.classes)), shape)
 
 
 def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None) -> Run:

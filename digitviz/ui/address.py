@@ -1,10 +1,11 @@
-"""The address holds every choice, so a slide can link to any view and a phone that slept finds its place again."""
+"""Values from the address. Only the browser writes it, so a slide, a reload and Back all give the same view."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
-import streamlit as st
+from digitviz.ui import browser
 
+from digitviz.keys import KEYS
 from digitviz.recipe import spell
 
 Value = TypeVar("Value")
@@ -13,19 +14,20 @@ Default = TypeVar("Default")
 LONGEST = 2000  # characters in one value
 
 
+def text(key: str) -> str:
+    assert key in KEYS, f"declare {key} in digitviz/keys.py"
+    return browser.query().get(key, "")[:LONGEST]
+
+
 def read(key: str, parse: Callable[[str], Value], default: Default) -> Value | Default:
-    """A value from the address. One that `parse` refuses gives the default, and a notice."""
-    if not (text := st.query_params.get(key)):
+    """A value that `parse` refuses gives the default, and is taken out. If a link brought it, a message says so."""
+    if not text(key):
         return default
     try:
-        if len(text) <= LONGEST:
-            return parse(text)
+        return parse(text(key))
     except (ValueError, LookupError):
-        pass
-    if st.session_state.get(f"refused {key}") != text:
-        st.session_state[f"refused {key}"] = text
-        st.toast(f"The address's **{key}** makes no sense here, so this is the default.")
-    return default
+        browser.amend({key: ""})
+        return default
 
 
 def one_of(key: str, options: Collection[Value], default: Default) -> Value | Default:
@@ -41,19 +43,24 @@ def index(key: str, count: int, default: Default) -> int | Default:
     return read(key, lambda text: range(count).index(int(text)), default)
 
 
-def indices(key: str, count: int, length: int | None = None) -> tuple[int, ...]:
-    """Several such numbers, with commas between."""
-    return read(key, lambda text: whole_numbers(text, count, length), ())
+def indices(key: str, count: int) -> tuple[int, ...]:
+    """Some such numbers, with commas between, in order and each once."""
+    return tuple(sorted(set(read(key, lambda text: _whole_numbers(text, count), ()))))
 
 
-def whole_numbers(text: str, count: int, length: int | None = None) -> tuple[int, ...]:
-    numbers = tuple(range(count).index(int(part)) for part in text.split(","))
-    if length not in (None, len(numbers)):
-        raise ValueError(text)
-    return numbers
+def pairs(key: str, count: int) -> tuple[tuple[int, int], ...]:
+    """Such numbers, two at a time."""
+
+    def parse(text: str) -> tuple[tuple[int, int], ...]:
+        numbers = _whole_numbers(text, count)
+        return tuple(zip(numbers[::2], numbers[1::2], strict=True))
+
+    return read(key, parse, ())
 
 
-def update(changes: Mapping[str, Any], keep: bool = True) -> None:
-    """Change the address in one step of the browser's history. An empty value takes its key out."""
-    merged = {**(st.query_params.to_dict() if keep else {}), **changes}
-    st.query_params.from_dict({key: spell(value) for key, value in merged.items() if spell(value)})
+def pair(key: str, count: int) -> tuple[int, int] | None:
+    return next(iter(pairs(key, count)), None)
+
+
+def _whole_numbers(text: str, count: int) -> tuple[int, ...]:
+    return tuple(range(count).index(int(part)) for part in text.split(","))

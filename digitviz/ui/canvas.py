@@ -1,48 +1,30 @@
-"""The canvas to draw on, with its Undo and Clear."""
-
-import secrets
-from typing import Any
+"""The canvas to draw on, with its Undo and Clear. The browser keeps the strokes: see web/ink.js."""
 
 import numpy as np
 import streamlit as st
 
+from digitviz.ui import browser
+from digitviz.ui.browser import show
+
 from digitviz import ink
 from digitviz.classroom.rooms import CANVAS
+from digitviz.figures.markup import Html, tag
+
+PEN = round(ink.CANVAS_PEN * CANVAS)
 
 
-def _state() -> tuple[str, list[Any]]:
-    """The canvas's key, and the strokes that it started with."""
-    return st.session_state.setdefault("canvas", ("canvas-0", []))
+def strokes(name: str) -> list[np.ndarray]:
+    """What was on the canvas of this name when the browser last sent it."""
+    return ink.checked(browser.request().ink.get(name, []))
 
 
-def _shapes() -> Any:
-    """What the canvas last sent. Unlike the result of st_canvas, this is up to date inside a button's callback."""
-    key, kept = _state()
-    return (st.session_state.get(key, {}).get("drawing") or {}).get("raw") or {"objects": kept}
-
-
-def strokes() -> list[np.ndarray]:
-    return ink.from_canvas(_shapes())
-
-
-def start_over(kept: list[Any] | None = None) -> None:
-    """A canvas cannot be told to change, so a new one takes its place, with the strokes that are kept."""
-    st.session_state.canvas = f"canvas-{secrets.token_hex(4)}", kept or []
-
-
-def draw() -> None:
+def draw(name: str, *below: Html) -> None:
+    """A new name gives a blank canvas."""
     from streamlit_drawable_canvas import st_canvas  # it can only be imported inside a running app
 
-    key, kept = _state()
-    st_canvas(
-        stroke_width=round(ink.CANVAS_PEN * CANVAS),
-        stroke_color="#ffffff",
-        background_color="#000000",
-        height=CANVAS,
-        width=CANVAS,
-        initial_drawing={"objects": kept},
-        key=key,
-    )
-    with st.container(horizontal=True, width=CANVAS, key="canvas_buttons"):
-        st.button("Undo", width="stretch", on_click=lambda: start_over(_shapes()["objects"][:-1]))
-        st.button("Clear", width="stretch", on_click=start_over)
+    line = tag("path", style=f"stroke-width:{PEN}")
+    sheet = tag("svg.ink", line, viewBox=f"0 0 {CANVAS} {CANVAS}", data_ink=name)
+    buttons = [tag("button.action", label, data_edit=label.lower()) for label in ("Undo", "Clear")]
+    with st.container(key="canvas", width=CANVAS):
+        show("ink", sheet, tag("div.wide-buttons", buttons), *below)
+        st_canvas(stroke_width=PEN, stroke_color="#fff", height=CANVAS, width=CANVAS, update_streamlit=False, key="pen")

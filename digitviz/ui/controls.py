@@ -1,127 +1,106 @@
-"""Streamlit's widgets, tied to the address: each shows what the address says, and a change goes back to it."""
+"""Rows of controls. A control has no state of its own: it is drawn from the address, like any figure."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any, TypeVar
 
-import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+from digitviz.ui import address, browser
 
-from digitviz.ui import address
-
-from digitviz.recipe import spell
+from digitviz.errors import UserError
+from digitviz.figures import widgets
+from digitviz.figures.markup import Html, action, do, tag
 from digitviz.run import Run
 
 Value = TypeVar("Value")
 
-_in_sight = ContextVar("in_sight", default=True)
 
+class Row:
+    """Controls side by side, on as many lines as the screen needs. Each method adds one, and gives its value."""
 
-def tie(key: str, value: Any, default: Any, clears: Sequence[str] = ()) -> dict[str, Any]:
-    """The arguments that make any widget show `value` and write to the address's `key`."""
-    name = f"widget {key}"
-    if st.session_state.get(name) != value:
-        st.session_state[name] = value
+    def __init__(self) -> None:
+        self.parts: list[Any] = []
+        self.problems: list[str] = []  # with what was typed
 
-    def changed() -> None:
-        new = st.session_state[name]
-        address.update(
-            {key: "" if new == default else int(new) if isinstance(new, bool) else new, **dict.fromkeys(clears, "")}
-        )
+    def add(self, *parts: Any) -> None:
+        self.parts += parts
 
-    return {"key": name, "on_change": changed}
+    def html(self) -> Html:
+        return tag("div.controls", self.parts)
 
+    def menu(
+        self, label: str, key: str, options: Mapping[Value, str], default: Value | None = None, hint: str | None = None
+    ) -> Value:
+        value = address.one_of(key, options, next(iter(options)) if default is None else default)
+        self.add(len(options) > 1 and widgets.menu(label, key, options, value, hint))  # a choice of one is no choice
+        return value
 
-def row() -> DeltaGenerator:
-    """Controls side by side, on as many lines as the screen needs."""
-    return st.container(horizontal=True, vertical_alignment="bottom")
+    def segments(self, label: str, key: str, options: Mapping[Value, str]) -> Value:
+        value = address.one_of(key, options, next(iter(options)))
+        self.add(widgets.segments(label, key, options, value))
+        return value
+
+    def slider(self, label: str, key: str, options: Sequence[Value], default: Value, hint: str | None = None) -> Value:
+        value = address.one_of(key, options, default)
+        self.add(len(options) > 1 and widgets.slider(label, key, list(options), value, hint))
+        return value
+
+    def switch(self, label: str, key: str, default: bool = False, hint: str | None = None) -> bool:
+        value = bool(address.index(key, 2, default))
+        self.add(widgets.switch(label, key, value, hint))
+        return value
+
+    def number(self, label: str, key: str, count: int, default: int = 0) -> int:
+        """A whole number below `count`. The browser refuses any other."""
+        value = address.index(key, count, default)
+        self.add(widgets.box(label, key, value, type="number", min=0, max=count - 1))
+        return value
+
+    def text(self, label: str, key: str, parse: Callable[[str], Value], default: Value, hint: str) -> Value:
+        """What `parse` refuses stays in the box, and adds to the `problems`."""
+        typed = address.text(key)
+        try:
+            value = parse(typed) if typed else default
+        except UserError as error:
+            self.problems.append(str(error).replace(key, label, 1))
+            self.add(widgets.box(label, key, typed, hint, aria_invalid="true"))
+            return default
+        self.add(widgets.box(label, key, value, hint))
+        return value
+
+    def button(self, label: str, name: str, carry_out: Callable[[], object], main: bool = False) -> None:
+        browser.on(name, lambda _: carry_out())
+        self.add(action(label, do(name), main))
+
+    def download(self, label: str, file: str, make: Callable[[], bytes | str]) -> None:
+        browser.download(f"download {file}", file, make)
+        self.add(action(label, do(f"download {file}")))
+
+    @contextmanager
+    def folded(self, label: str) -> Iterator["Row"]:
+        """Rare controls."""
+        inside = Row()
+        yield inside
+        self.problems += inside.problems
+        self.add(tag("details.fold", tag("summary", label), inside.html()))
 
 
 @contextmanager
-def folded(label: str, container: Callable[..., Any] = st.expander) -> Iterator[None]:
-    """Rare controls. While they are folded away they still give their values, but cost no widgets."""
-    with container(label, key=f"fold {label}", on_change="rerun"), row():
-        token = _in_sight.set(bool(st.session_state[f"fold {label}"]))
-        try:
-            yield
-        finally:
-            _in_sight.reset(token)
-
-
-def _pick(
-    widget: Callable[..., Any],
-    label: str,
-    key: str,
-    options: Mapping[Value, str],
-    default: Value | None,
-    clears: Sequence[str],
-    **style: Any,
-) -> Value:
-    default = next(iter(options)) if default is None else default
-    value = address.one_of(key, options, default)
-    if len(options) > 1 and _in_sight.get():  # a choice of one is no choice
-        widget(label, list(options), format_func=options.__getitem__, **tie(key, value, default, clears), **style)
-    return value
-
-
-def segments(
-    label: str,
-    key: str,
-    options: Mapping[Value, str],
-    default: Value | None = None,
-    clears: Sequence[str] = (),
-    **style: Any,
-) -> Value:
-    """A few options, all in sight. Their names are Markdown, so they must not come from users."""
-    return _pick(st.segmented_control, label, key, options, default, clears, required=True, **style)
-
-
-def menu(
-    label: str,
-    key: str,
-    options: Mapping[Value, str],
-    default: Value | None = None,
-    clears: Sequence[str] = (),
-    **style: Any,
-) -> Value:
-    """Typing in a menu is switched off, or a phone would cover it with its keyboard."""
-    return _pick(st.selectbox, label, key, options, default, clears, **{"width": 160, "filter_mode": None, **style})
-
-
-def slider(
-    label: str, key: str, options: Sequence[Value], default: Value, clears: Sequence[str] = (), **style: Any
-) -> Value:
-    names = {option: str(option).replace("-", "−") for option in options}
-    return _pick(st.select_slider, label, key, names, default, clears, **{"width": 160, **style})
-
-
-def toggle(label: str, key: str, default: bool = False, **style: Any) -> bool:
-    value = bool(address.index(key, 2, default))
-    if _in_sight.get():
-        st.toggle(label, **tie(key, value, default), **style)
-    return value
-
-
-def number(label: str, key: str, count: int, default: int = 0, **style: Any) -> int:
-    """A whole number below `count`."""
-    value = address.index(key, count, default)
-    st.number_input(label, 0, count - 1, **tie(key, value, default), **{"width": 160, **style})
-    return value
-
-
-def text(label: str, key: str, parse: Callable[[str], Value], default: Value, **style: Any) -> Value:
-    value = address.read(key, parse, default)
-    if _in_sight.get():
-        st.text_input(label, **tie(key, spell(value), spell(default)), **style)
-    return value
+def row(name: str = "controls") -> Iterator[Row]:
+    controls = Row()
+    try:
+        yield controls
+    except UserError:
+        browser.show(name, controls.html())  # so that the choice that caused it can be changed
+        raise
+    browser.show(name, controls.html())
 
 
 def views(table: Mapping[str, tuple[str, Callable[[Run], None]]]) -> Callable[[Run], None]:
     """The body of a page that has several views, given each one's name and body."""
 
     def body(run: Run) -> None:
-        names = {key: name for key, (name, _) in table.items()}
-        table[segments("View", "view", names, label_visibility="collapsed")][1](run)
+        with row("views") as controls:
+            view = controls.segments("View", "view", {key: name for key, (name, _) in table.items()})
+        table[view][1](run)
 
     return body

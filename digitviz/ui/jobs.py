@@ -1,143 +1,150 @@
 """Work that takes more than a moment: it starts on a click, waits its turn in the one queue, and shows progress."""
 
-import secrets
 from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-import streamlit as st
+from digitviz.ui import browser, catalog, controls, visitors
+from digitviz.ui.browser import show
 
-from digitviz.ui import shelf
-from digitviz.ui.screen import show
-
-from digitviz.analysis.report import counted
+from digitviz import cache
 from digitviz.analysis.units import measure_all
+from digitviz.analysis.wording import counted
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.experiments import limits
 from digitviz.experiments.jobs import Job, Queue
-from digitviz.experiments.relatives import trainable
-from digitviz.figures.markup import Html, notice
+from digitviz.experiments.relatives import recipe_title, trainable
+from digitviz.figures.markup import Html, action, answering, do, notice, tag
 from digitviz.recipe import Recipe
 from digitviz.run import Run
 from digitviz.store import runs
 from digitviz.training import trainer
 
 Result = TypeVar("Result")
-Kind = Literal["primary", "secondary"]
-Live = Callable[[trainer.Progress], Html]
 
 queue = Queue()
 
 
-def visitor() -> str:
-    return st.session_state.setdefault("visitor", secrets.token_hex(8))
+@dataclass(frozen=True)
+class Work:
+    action: str  # that starts it
+    title: str
+    key: Hashable  # equal keys mean equal work
+    do: Callable[[Job], object]  # it puts its result where the page will look for it
 
 
-def start(key: Hashable, work: Callable[[Job], Any]) -> None:
-    st.session_state.job = queue.submit(key, visitor(), work)
+@dataclass
+class _Wait:
+    """A visitor's wait for their job."""
+
+    job: Job
+    title: str
+    over: bool = False  # whether it had finished before this run began, so that its result is sure to be found
+    shown: bool = False  # in this run
 
 
-def is_waiting(key: Hashable) -> bool:
-    return "job" in st.session_state and st.session_state.job.key == key
+def _wait() -> _Wait | None:
+    return visitors.own("job")
 
 
-def _stop() -> None:
-    if job := st.session_state.pop("job", None):
-        queue.leave(job, visitor())
+def start(work: Work) -> None:
+    visitor, earlier = visitors.current(), _wait()
+    if earlier and not earlier.over and earlier.job.key != work.key:
+        browser.say(f"You can have one job at a time, so this one was stopped: {earlier.title}.")
+    visitor.keep("job", _Wait(queue.submit(work.key, visitor.token, work.do), work.title))
 
 
-def _pace(job: Job) -> float:
-    """Seconds between looks at a job: the more there are who look, the less often each does."""
-    place = queue.place(job, visitor())
-    crowd = 2 * place + len(job.visitors)
-    return 0.25 if crowd < 3 else 1 if crowd < 10 else 4
+def _stop(_: str) -> None:
+    if (wait := _wait()) and not wait.over:
+        queue.leave(wait.job, visitors.current().token)
+        visitors.current().keep("job", None)
+        browser.say(f"Stopped at {wait.job.progress.done:.0%}, and nothing was kept: {wait.title}.")
 
 
-def follow(key: Hashable, live: Live | None = None) -> Any:
-    """Show how the visitor's job with this key is doing. Returns its result once, when it has finished."""
-    if not is_waiting(key):
-        return None
-    job: Job = st.session_state.job
-    if job.finished:
-        del st.session_state.job
-        if job.error:
-            show("failure", notice(job.error))
-        return job.result
-    pace = _pace(job)
-
-    @st.fragment(run_every=pace)
-    def progress() -> None:
-        if job.finished or not is_waiting(key) or _pace(job) != pace:
-            st.rerun()
-        ahead, done = queue.place(job, visitor()), min(job.progress.done, 1.0)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.progress(done, f"Waiting: {counted(ahead, 'job')} ahead of yours" if ahead else f"Working: {done:.0%}")
-            st.button("Stop", on_click=_stop)
-        if live and job.progress.history:
-            show("live", live(job.progress))
-
-    progress()
-    return None
+def before_page() -> None:
+    if wait := _wait():
+        wait.over, wait.shown = wait.job.finished, False
+    browser.on("stop", _stop)
 
 
-def asked(label: str, key: Hashable, kind: Kind = "primary") -> bool:
-    """Whether the button that starts a job was pressed. While the job is under way, there is no button."""
-    place = st.empty()
-    if is_waiting(key) and not st.session_state.job.error:
+def after_page() -> None:
+    """A job that the page has not shown goes at the foot of the screen, with its Stop."""
+    if (wait := _wait()) and not wait.over and not wait.shown:
+        show("job", tag("div.elsewhere", _progress(wait)))
+
+
+def _progress(wait: _Wait) -> Html:
+    job, ahead = wait.job, queue.place(wait.job, visitors.current().token)
+    crowd, done = 2 * ahead + len(job.visitors), min(job.progress.done, 1.0)
+    browser.look_again(0.25 if crowd < 3 else 1 if crowd < 10 else 4)  # the more who look, the less often each does
+    words = f"Waiting, with {counted(ahead, 'job')} ahead of yours" if ahead else f"{done:.0%}"
+    bar = tag("label", f"{wait.title}: {words}", tag("progress", value=f"{done:.3f}"))
+    return tag("div.job", bar, action("Stop", do("stop")))
+
+
+def follow(work: Work, live: Callable[[trainer.Progress], Html] | None = None) -> bool:
+    """Show how the work is going, or why it failed, if it is the visitor's. Says whether it is still under way."""
+    wait = _wait()
+    if wait is None or wait.job.key != work.key:
         return False
-    if pressed := place.button(label, type=kind):
-        place.empty()
-    return pressed
+    if not wait.over:
+        wait.shown, progress = True, wait.job.progress
+        show(
+            f"job {work.action}", answering(work.action, _progress(wait), live and progress.history and live(progress))
+        )
+    elif wait.job.error:
+        show(f"job {work.action}", answering(work.action, notice(wait.job.error)))
+    return not wait.over
 
 
-def on_request(
-    label: str, key: Hashable, work: Callable[[Callable[[float], None]], Result], kind: Kind = "primary"
-) -> Result | None:
-    """The result of some work if anybody has had it done, or else a button that does it. It is given `Job.tell`."""
-    if queue.result(key) is None:
-        if asked(label, key, kind):
-            start(key, lambda job: queue.remember(key, work(job.tell)))
-        follow(key)
-    return queue.result(key)
+def collect(work: Work) -> bool:
+    """Whether the visitor's work has just succeeded. It says so once."""
+    if (wait := _wait()) and wait.job.key == work.key and wait.over and not wait.job.error:
+        visitors.current().keep("job", None)
+        return True
+    return False
 
 
-def training(recipe: Recipe, data: Dataset) -> Hashable:
-    """The key of the job that trains a recipe."""
-    return recipe, data.fingerprint
+def offer(label: str, work: Work, main: bool = True) -> None:
+    """A button that starts some work, and under it the progress."""
+    with controls.row(f"start {work.action}") as row:
+        row.button(label, work.action, lambda: start(work), main)
+    follow(work)
 
 
-def start_training(recipe: Recipe, data: Dataset) -> None:
+def on_request(label: str, action: str, find: Callable[..., Result], *args: Any, main: bool = True) -> Result | None:
+    """`find(*args, tell)` if anybody has had it done, or else a button that does it. `tell` takes the share done."""
+    key = cache.key_of(find, *args)
+    if (found := cache.finished.get(key)) is None:
+        offer(label, Work(action, label, key, lambda job: cache.finished.put(key, find(*args, job.tell))), main)
+    return found
+
+
+def training(recipe: Recipe, data: Dataset) -> Work:
+    """Refuses a recipe that is past the limits."""
     limits.admit([recipe], data)
-    private = shelf.is_own(data.name)
+    name, owner = runs.name_for(recipe, data), visitors.current() if data.name == visitors.OWN_DATA else None
 
-    def work(job: Job) -> Run:
-        run = trainer.train(recipe, data, job.watch)
+    def train(job: Job) -> None:
+        run = trainer.train(recipe, data, job.watch).renamed(name)
         measure_all(run)
-        with suppress(UserError):  # with a full disk, the visitor still gets it, in memory
-            if not private:
-                return runs.cache(run)
-        return replace(run, name=runs.name_for(recipe, data))
-
-    start(training(recipe, data), work)
-
-
-def follow_training(recipe: Recipe, data: Dataset, live: Live | None = None) -> Run | None:
-    if (run := follow(training(recipe, data), live)) is None:
+        if owner:
+            return owner.keep(name, run)
+        try:
+            runs.cache(run)
+        except UserError:  # with a full disk, the hall still gets it, from memory
+            cache.loaded.put(name, run)
         return None
-    if shelf.find_trained(recipe, data) is None:
-        shelf.keep(replace(run, data=data))
-    return shelf.find_trained(recipe, data)
+
+    return Work("train", f"Training {recipe_title(recipe)}", (name, owner and owner.token), train)
 
 
 def trained(label: str, recipe: Recipe, data: Dataset) -> Run | None:
     """A recipe's run if it is shipped or cached, or else a button that trains it."""
-    if run := shelf.find_trained(recipe, data):
-        return run
-    if asked(label, training(recipe, data)):
-        start_training(recipe, data)
-    return follow_training(recipe, data)
+    if (run := catalog.find_trained(recipe, data)) is None:
+        offer(label, training(recipe, data))
+    return run
 
 
 def unshuffled(run: Run) -> Run | None:

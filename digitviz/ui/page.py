@@ -1,82 +1,95 @@
 """What every page has: the navigation, its question, and the choice of network."""
 
-import ast
 from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
 
-from digitviz.ui import address, controls, screen, shelf, tuning
-from digitviz.ui.screen import say, show
+from digitviz.ui import address, browser, catalog, jobs, tuning, visitors
+from digitviz.ui.browser import show
 
-from digitviz.datasets import APP
+from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.experiments.jobs import right_of_way
 from digitviz.experiments.relatives import title
-from digitviz.figures import navigation
-from digitviz.figures.markup import notice, tag
+from digitviz.figures import navigation, widgets
+from digitviz.figures.markup import Html, answering, notice, tag
 from digitviz.recipe import DEFAULT
 from digitviz.run import Run
-
-Body = Callable[[Run], None]
-
-
-def _page_at(path: Path) -> navigation.Page:
-    """A page is named by its file, and its docstring is the question that it answers."""
-    return navigation.Page(path.stem.partition("_")[2], ast.get_docstring(ast.parse(path.read_bytes())) or "")
+from digitviz.store.folders import CACHED, network_names
 
 
-PAGES = {path.name: _page_at(path) for path in [APP / "dashboard.py", *sorted(APP.glob("pages/*.py"))]}
+class _Unknown(Exception):
+    """The page depends on who the visitor is, and their browser is about to say."""
 
 
-def network_in(key: str, default: Run | None = None) -> Run | None:
-    """The network that the address names under this key."""
-
-    def parse(name: str) -> Run:
-        try:
-            run = shelf.find(name)
-        except UserError as error:
-            show(f"damaged {key}", notice(str(error)))
-            return default or shelf.network(DEFAULT)
-        if run is None:
-            raise LookupError(name)
-        return run
-
-    return address.read(key, parse, default)
+def visitor_token() -> str:
+    """If the browser has not yet spoken, the page stops here, and is drawn again when it has."""
+    if not browser.request().visitor:
+        raise _Unknown
+    return browser.request().visitor
 
 
-def open_page(file: str, body: Body, bare: bool = False) -> None:
-    """Draw a page. A click runs only `body` again, unless it changes the network. A bare page has nothing else."""
+def open_page(file: str, body: Callable[[Run], None], default: Callable[[], str] = lambda: DEFAULT) -> None:
+    """Draw a page about the chosen network. `default` names the one to show until the visitor chooses."""
+    open_bare(file, lambda: body(choose_network(file, default())))
+
+
+def open_bare(file: str, draw: Callable[[], None]) -> None:
+    """Draw a page that has nothing but what `draw` puts on it."""
     tuning.after_imports()
-    page = PAGES[Path(file).name]
+    page = navigation.PAGES[Path(file).name]
     st.set_page_config(f"{page.name} · digitviz", navigation.ICON, layout="wide")
-    screen.install()
-    run = network_in("net") or shelf.network(DEFAULT)
-    if not bare:
-        show("navigation", navigation.bar(tuple(PAGES.values()), page, run.name))
-        with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
-            say(tag("h1", page.question))
-            names = {name: name for name in shelf.network_names()} | {run.name: title(run)}
-            tied = controls.tie("net", run.name, None, clears=("off", "start", "pick"))
-            st.selectbox(
-                "Network",
-                names,
-                format_func=names.__getitem__,
-                label_visibility="collapsed",
-                filter_mode=None,
-                width=250,
-                **tied,
-            )
-    _draw(body, run.name, st.query_params.get("net"))
-
-
-@st.fragment
-def _draw(body: Body, name: str, asked_for: str | None) -> None:
-    """It is given the network's name, since Streamlit keeps a fragment's arguments for as long as the visitor stays."""
-    if st.query_params.get("net") != asked_for:
-        st.rerun()
+    browser.listen()
+    jobs.before_page()
     try:
         with right_of_way():
-            body(shelf.network(name))
+            draw()
+    except _Unknown:
+        pass
     except UserError as error:
-        show("error", notice(str(error)))
+        show("error", answering("*", notice(str(error))))
+    except Exception:
+        browser.answer(page.path)  # so that the next tap is still heard
+        raise
+    jobs.after_page()
+    browser.answer(page.path)
+
+
+def masthead(file: str, menu: Html | None, *below: Html) -> None:
+    page = navigation.PAGES[Path(file).name]
+    heading = tag("div.masthead", tag("h1", page.question), menu)
+    show("masthead", navigation.bar(page), heading, *below)
+
+
+def choose_network(file: str, default: str) -> Run:
+    """Draw the masthead, with its menu of networks."""
+    run, problem = _named("net")
+    run = run or catalog.network(default)
+    names = {name: name for name in network_names()} | {own.name: title(own) for own in [*catalog.own_networks(), run]}
+    masthead(file, widgets.menu("Network", "net", names, run.name), problem)
+    return run
+
+
+def network_in(key: str) -> Run | None:
+    """The network that the address names under this key. If it cannot be opened, a notice says why."""
+    run, problem = _named(key)
+    if problem:
+        show(f"problem {key}", problem)
+    return run
+
+
+def _named(key: str) -> tuple[Run | None, Html]:
+    name = address.text(key)
+    try:
+        return catalog.network(name) if name else None, Html()
+    except UserError as error:
+        if name == visitors.OWN_NETWORK or name.startswith(CACHED):
+            visitor_token()
+        return None, notice(str(error))
+
+
+def data_named(name: str) -> Dataset:
+    if name == visitors.OWN_DATA:
+        visitor_token()
+    return catalog.data(name)

@@ -1,119 +1,123 @@
-"""The presenter's screen in a classroom. Only someone with the room's key gets here."""
+"""The presenter's screen in a classroom. Only a browser that holds the room's key gets here."""
 
 from functools import partial
 
 import streamlit as st
-from streamlit.net_util import get_internal_ip
 
-from digitviz.ui import address, controls, shelf
-from digitviz.ui.screen import say, show
+from digitviz.ui import address, browser, catalog, controls
+from digitviz.ui.browser import show
+from digitviz.ui.student import network_of
 
+from digitviz.analysis.wording import counted
 from digitviz.classroom import links, rooms
 from digitviz.classroom.marking import Marking, as_npz
 from digitviz.classroom.rooms import Room
 from digitviz.errors import UserError
+from digitviz.experiments.relatives import title
 from digitviz.figures import room as figures
-from digitviz.figures.markup import note, notice, side_by_side
+from digitviz.figures import widgets
+from digitviz.figures.markup import Html, action, answering, note, notice, side_by_side, tag
 from digitviz.run import Run
 
 PACE = 1  # seconds between looks at the room
 
 
-def invite(room: Room) -> None:
-    url, host = st.context.url or "", ""
-    place = st.container()
-    if links.is_local(url):
-        found = get_internal_ip() or "localhost"
-        default = "" if links.is_local(f"//{found}") else found
-        host = controls.text("This computer's address on the hall's network", "host", links.parse_host, default)
-    link = links.join_link(url, room, host)
-    with place:
-        show(
-            "invitation",
-            figures.invitation(room.code, link)
-            if link
-            else notice(
-                "This computer seems to be on no network. Join the hall's, and reload this page or type the "
-                "computer's address."
-            ),
-        )
+def invitation(room: Room) -> Html:
+    link = links.join_link(st.context.url or "", room)
+    words = "This computer seems to be on no network. Join the hall's, or type the computer's address."
+    return figures.invitation(room.code, link) if link else notice(words)
 
 
-def present(room: Room, run: Run, projecting: bool) -> None:
-    if run.data.classes != room.classes:
-        raise UserError("This network has other classes than those the room is drawing. Choose another.")
-    with controls.row():
-        centred = controls.toggle("Centring", "centring", True, help="Switch it off to see what the score owed to it.")
-        wall = controls.toggle("Show the wall", "wall", True)
-        st.button(
-            "Reopen the room" if room.paused else "Pause the room", on_click=rooms.pause, args=(room, not room.paused)
-        )
-        if projecting:
-            st.button("Leave the projector view", on_click=address.update, args=[{"view": "", "key": room.key}])
-        else:
-            st.button(
-                "Projector view",
-                on_click=address.update,
-                args=[{"view": "project", "key": ""}],
-                help="Takes your key out of the address.",
-            )
-            _keep_or_delete(room, run)
+def _readers(room: Room) -> list[Run]:
+    """The networks that could answer the room."""
+    return [run for run in catalog.shared_networks(network_of(room)) if run.data.classes == room.classes]
+
+
+def network_menu(room: Room) -> Html:
+    names = {room.network: room.network} | {run.name: title(run) for run in _readers(room)}
+
+    def choose(name: str) -> None:
+        if name in names:
+            rooms.change(room, "network", name)
+
+    browser.on("network", choose)
+    return widgets.menu("Network", "do:network", dict(sorted(names.items())), room.network)
+
+
+def present(room: Room, projecting: bool) -> None:
+    if (run := network_of(room)) is None:
+        raise UserError(f"The room's network, {room.network}, is no longer on this server. Choose another.")
+    marking = Marking(rooms.drawings(room), room.centring)
+    by_id = {str(drawing.id): drawing for drawing in marking.drawings}
+
+    def remove(number: str, whole_visitor: bool = False) -> None:
+        if drawing := by_id.get(number):
+            rooms.remove_visitor(room, drawing.visitor) if whole_visitor else rooms.remove(room, drawing)
+
+    browser.on("remove", remove)
+    browser.on("remove visitor", partial(remove, whole_visitor=True))
+    chosen = address.read("drawing", by_id.__getitem__, None)
+    cell, upto = address.pair("cell", len(room.classes)), address.index("upto", 2 * rooms.MOST_DRAWINGS, None)
+
+    _settings(room, projecting)
     left, right = st.columns([4, 7])
     with left:
-        invite(room)
+        show("invitation", answering("room", invitation(room)))
+        if not projecting:
+            _housekeeping(room, run, len(marking.drawings))
     with right:
-        _drawings(room.code, run.name, centred, wall)
-    _results(room.code, run.name, centred)
+        show("count", figures.summary(run, marking))
+        show("wall", room.wall and figures.wall(run, marking, cell, upto, chosen))
+    show(
+        "drawing",
+        room.wall and chosen and bool(address.index("enlarge", 2, 0)) and figures.one(run, chosen, room.centring),
+    )
+    if marking.drawings:
+        show("scores", side_by_side(figures.scores(_readers(room), marking), figures.matrix(run, marking)))
+        show("landing", side_by_side(figures.landing(run, marking)))
+    browser.look_again(PACE)
 
 
-def _keep_or_delete(room: Room, run: Run) -> None:
+def _settings(room: Room, projecting: bool) -> None:
+    for setting in ("centring", "wall", "paused"):
+        browser.on(setting, partial(_switch, room, setting))
+    with controls.row() as row:
+        row.add(
+            widgets.switch("Centring", "do:centring", room.centring, "Switch it off to see what the score owed to it."),
+            widgets.switch("Show the wall", "do:wall", room.wall),
+            widgets.switch("Pause the room", "do:paused", room.paused),
+            action("Leave the projector view", {"view": "present"})
+            if projecting
+            else action("Projector view", {"view": "project"}),
+        )
+
+
+def _switch(room: Room, setting: str, value: str) -> None:
+    rooms.change(room, setting, value == "1")
+
+
+def _housekeeping(room: Room, run: Run, count: int) -> None:
     def delete() -> None:
         rooms.delete(room)
-        del st.session_state.presenting
-        address.update({"net": run.name}, keep=False)
+        browser.go({})
+        browser.say(f"Room {room.code} is deleted.")
 
-    with st.popover("Keep or delete"):
-        say(
-            note(
-                "Bookmark this page: its address is your key to the room. Community Cloud's disk does not last, so "
-                "download the drawings before you leave."
-            ),
-        )
-        st.download_button(
-            "Download the drawings (.npz)", partial(as_npz, room, run.data), f"room-{room.code}.npz", on_click="ignore"
-        )
-        st.button("Delete the room and its drawings for good", on_click=delete)
-
-
-def _marking(code: str, centred: bool) -> tuple[Room, Marking]:
-    try:
-        room = rooms.find(code)
-        return room, Marking(rooms.drawings(room), centred)
-    except UserError:
-        st.rerun()  # the whole page will say why
-
-
-@st.fragment(run_every=PACE)
-def _drawings(code: str, network: str, centred: bool, wall: bool) -> None:
-    run, (room, marking) = shelf.network(network), _marking(code, centred)
-    cell, page = address.indices("cell", len(room.classes), length=2), address.index("part", rooms.MOST_DRAWINGS, 0)
-    show(
-        "wall",
-        figures.summary(run, marking),
-        wall and bool(marking.drawings) and figures.wall(run, marking, cell, page),
-    )
-    number = address.read("drawing", int, None)
-    for drawing in [drawing for drawing in marking.drawings if wall and drawing.id == number]:
-        show("drawing", figures.one(run, drawing, centred))
-        with controls.row():
-            st.button("Remove this drawing", on_click=rooms.remove, args=(room, drawing))
-            st.button("Remove all by this visitor", on_click=rooms.remove, args=(room, drawing, True))
-
-
-@st.fragment(run_every=PACE)
-def _results(code: str, network: str, centred: bool) -> None:
-    run, (room, marking) = shelf.network(network), _marking(code, centred)
-    if marking.drawings:
-        readers = [other for other in shelf.networks(run) if other.data.classes == room.classes]
-        show("scores", side_by_side(figures.scores(readers, marking), figures.matrix(run, marking)))
-        show("landing", side_by_side(figures.landing(run, marking)))
+    browser.on("host", lambda text: rooms.change(room, "host", links.parse_host(text)))
+    with controls.row("housekeeping") as row:
+        if links.is_local(st.context.url or ""):
+            label = "This computer's address, if the link has the wrong one"
+            row.add(widgets.box(label, "do:host", room.host, placeholder=links.own_host()))
+        if removed := rooms.removed_visitors(room):
+            row.button(
+                f"Let {counted(len(removed), 'removed visitor')} back in", "readmit", partial(rooms.readmit, room)
+            )
+        with row.folded("Keep or delete") as keeping:
+            key = tag("a.inline", "this link", href=f"?room={room.code}&key={room.key}", target="_blank")
+            keeping.add(note("This browser keeps your key. To present from another, copy ", key, " to it."))
+            keeping.add(note("Community Cloud's disk does not last, so download the drawings before you leave."))
+            keeping.download("Download the drawings (.npz)", f"room-{room.code}.npz", partial(as_npz, room, run.data))
+            with keeping.folded("Delete the room…") as deleting:
+                deleting.add(
+                    notice(f"This deletes the room and its {counted(count, 'drawing')}, and cannot be undone.")
+                )
+                deleting.button("Delete it for good", "delete", delete)

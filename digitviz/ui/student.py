@@ -4,54 +4,47 @@ from contextlib import suppress
 
 import streamlit as st
 
-from digitviz.ui import address, canvas, shelf
-from digitviz.ui.screen import show
+from digitviz.ui import browser, canvas, catalog
+from digitviz.ui.browser import show
+from digitviz.ui.page import visitor_token
 
 from digitviz.classroom import rooms
 from digitviz.classroom.rooms import Room
 from digitviz.errors import UserError
 from digitviz.figures import room as figures
-from digitviz.figures.markup import note, notice
+from digitviz.figures.markup import action, do, note, notice, tag
 from digitviz.ink.strokes import sketch_of
 from digitviz.run import Run
 
+PACE, PAUSED_PACE = 15, 3  # seconds between looks at the room's settings
+
 
 def network_of(room: Room) -> Run | None:
-    """The network that the room was opened with, if it is still there."""
+    """The room's network, if it is still there."""
     with suppress(UserError):
-        run = shelf.network(room.network)
+        run = catalog.shared(room.network)
         return run if run.data.classes == room.classes else None
     return None
 
 
-def _visitor(room: Room) -> str:
-    """The visitor's token. It is kept in their address, so a phone that slept carries on."""
-    if not (visitor := address.read("me", rooms.parse_visitor, None)):
-        if room.code not in st.session_state:
-            st.session_state[room.code] = rooms.join(room)
-        address.update({"me": (visitor := st.session_state[room.code])})
-    return visitor
-
-
 def attend(room: Room) -> None:
-    visitor = _visitor(room)
+    visitor = rooms.join(room, visitor_token())
     turn, last = rooms.progress(room, visitor)
+    sheet = f"{room.code} {turn}"  # each turn has a canvas of its own
 
-    def send() -> None:
-        """A second tap carries the same turn, and changes nothing."""
-        try:
-            if sketch_of(strokes := canvas.strokes(), rooms.CANVAS) is None:
-                raise UserError("Nothing was sent: draw in the black square first.")
-            rooms.send(room, visitor, turn, strokes)
-            canvas.start_over()
-        except UserError as error:
-            st.session_state.refusal = str(error)
+    def send(tapped: str) -> None:
+        if tapped != str(turn):  # that turn's drawing is in already
+            return
+        if sketch_of(strokes := canvas.strokes(sheet), rooms.CANVAS) is None:
+            sent = "Your last drawing was sent." if turn else "There is nothing to send yet."
+            raise UserError(f"{sent} Draw in the black square, then press Send.")
+        rooms.send(room, visitor, turn, strokes)
 
+    browser.on("send", send)
+    refusal = rooms.REMOVED if visitor in rooms.removed_visitors(room) else room.paused and "The room is paused."
     with st.container(key="pupil"):
         show("prompt", figures.prompt(room, rooms.prompt(room, visitor, turn)))
-        canvas.draw()
-        with st.container(key="send"):
-            st.button("Send", type="primary", width="stretch", key=f"turn {turn}", on_click=send)
-        refusal = st.session_state.pop("refusal", "The room is paused." if room.paused else "")
-        receipt = last and figures.receipt(network_of(room), last, turn)
+        canvas.draw(sheet, tag("div.wide-buttons", action("Send", do("send", turn), main=True)))
+        receipt = last and figures.receipt(network_of(room), last, turn, room.centring)
         show("receipt", refusal and notice(refusal), receipt, note(f"Room {room.code}."), figures.PRIVACY)
+    browser.look_again(PAUSED_PACE if refusal else PACE)

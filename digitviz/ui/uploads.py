@@ -1,20 +1,46 @@
-"""Files from a browser. They are read once, and then the server lets go of them."""
+"""Files from a browser. They leave Streamlit's widget at once, for the visitor's own things."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from digitviz.ui import browser, visitors
+from digitviz.ui.browser import show
+
+from digitviz.errors import UserError
+from digitviz.figures.markup import notice
+
+Files = dict[str, bytes]
 
 
-def key() -> str:
-    """The key of the widget that takes the next file."""
-    return f"upload-{st.session_state.get('uploads', 0)}"
+def receive(name: str, widget: Callable[..., Any], take: Callable[[Files], Any], drop: bool = False) -> Any:
+    """Show a widget for files. The visitor keeps what `take` makes of them, under `name`, and that is given back.
 
+    If the files are refused, a notice says why. `drop` then lets go of what they were meant to replace.
+    """
+    visitor, refusal = visitors.current(), f"{name} refused"
 
-def release(*files: UploadedFile) -> None:
-    """Empty the widget. Streamlit would otherwise hold every file until its visitor leaves."""
-    context: Any = get_script_run_ctx()
-    for file in files:
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
-    st.session_state.uploads = st.session_state.get("uploads", 0) + 1
+    def refuse(words: str) -> None:
+        visitor.keep(refusal, words)
+        if drop:
+            visitor.keep(name, None)
+
+    # Streamlit would turn such a file away with nothing but an icon, so the browser reports it instead.
+    limit = st.get_option("server.maxUploadSize")
+    browser.on("too large", lambda file: refuse(f"{file[:80]} is over the browser's limit of {limit} MB."))
+    if given := widget(key=f"upload-{st.session_state.setdefault('uploads', 0)}"):
+        files = given if isinstance(given, list) else [given]
+        try:
+            visitor.keep(name, take({file.name: file.getvalue() for file in files}))
+            visitor.keep(refusal, None)
+        except UserError as error:
+            refuse(str(error))
+        context: Any = get_script_run_ctx()
+        for file in files:  # Streamlit would hold them until the visitor leaves
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        st.session_state.uploads += 1
+        st.rerun()
+    show(refusal, refusal in visitor.things and notice(visitor.things[refusal]))
+    return visitor.things.get(name)

@@ -5,15 +5,12 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from benchmarks.harness import ONE, SEVEN, settle, stroke
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).and_(page.locator(":not(.dc-icon-button)")).click()
+from tests.browser.tools import button, go_to, press, query, restart, strokes_on
 
 
 @pytest.mark.parametrize("screen", ["projector", "phone"])
 def test_draw_undo_and_clear(visit, screen):
-    page = visit("/Draw?net=mnist-cnn", screen)
+    page = visit("/Draw", screen)
     answer, touch = page.locator(".verdict .answer"), screen == "phone"
     expect(page.get_by_text("Draw in the black square")).to_be_visible()
     stroke(page, ONE[::-1], touch=touch)
@@ -53,12 +50,13 @@ def test_the_pad(visit):
         stroke(page, [(column, 0.02), (column, 0.98)], ".pad", touch=True)
         expect(page.get_by_label(f"Row 7, column {int(8 * column)}: 100% ink")).to_be_visible()
     expect(page.locator(".verdict .answer")).to_have_text("1")
-    page.get_by_text("Erase").click()
+    press(page, "Erase")
     expect(page).to_have_url(re.compile("brush=0"))
     page.get_by_label("Row 0, column 3").press("Enter")
     expect(page.get_by_label("Row 0, column 3: 0% ink")).to_be_visible()
     press(page, "Load the next test image")
-    expect(page).to_have_url(re.compile("image=0"))
+    expect(page.get_by_label("Row 0, column 4: 100% ink")).to_have_count(0)
+    assert query(page) == {"source": "pad", "brush": "0", "image": "1"}
 
 
 def test_a_picture_and_a_file_that_is_none(visit, tmp_path):
@@ -73,61 +71,59 @@ def test_a_picture_and_a_file_that_is_none(visit, tmp_path):
     expect(page.locator(".verdict .answer")).to_have_text("7")
 
 
-def send(student, points):
-    stroke(student, points, touch=True)
-    student.wait_for_timeout(400)  # the canvas holds a stroke back for 200 ms
-    settle(student)
-    student.get_by_role("button", name="Send").dblclick()
+def test_a_file_over_the_limit_says_so_and_a_picture_outlasts_a_reload(visit, tmp_path):
+    picture = Image.new("L", (300, 300), 200)
+    ImageDraw.Draw(picture).line([(300 * x, 300 * y) for x, y in SEVEN], 30, 5)
+    picture.save(tmp_path / "seven.jpg")
+    (tmp_path / "huge.png").write_bytes(bytes(13_000_000))
+    page = visit("/Draw?source=picture")
+    page.locator("input[type=file]").set_input_files(tmp_path / "seven.jpg")
+    expect(page.locator(".verdict .answer")).to_have_text("7")
+    page.reload()
+    expect(page.locator(".verdict .answer")).to_have_text("7")
+    page.locator("input[type=file]").set_input_files(tmp_path / "huge.png")
+    expect(page.locator(".notice")).to_have_text("huge.png is over the browser's limit of 12 MB.")
+    expect(page.locator(".verdict")).to_have_count(0)
 
 
-def test_a_room_from_opening_to_deleting(visit):
-    presenter = visit("/Classroom?net=mnist-cnn")
-    press(presenter, "Open a room")
-    presenter.get_by_label("This computer's address").fill("192.0.2.7")
-    presenter.keyboard.press("Enter")
-    link = presenter.locator(".invitation a")
-    expect(link).to_have_text(re.compile(r"^http://192\.0\.2\.7:\d+/Classroom\?room=[A-Z]{5}$"))
-    joining = "/Classroom?" + link.inner_text().partition("?")[2]
+def test_ink_outlasts_a_reload_a_restart_and_other_views(visit, fresh):
+    page = visit("/Draw", at=fresh)
+    answer = page.locator(".verdict .answer")
+    stroke(page, ONE)
+    press(page, "Clear")
+    stroke(page, SEVEN)
+    for journey in (
+        page.reload,
+        lambda: restart(fresh, page),
+        lambda: (press(page, "Picture"), settle(page), press(page, "Pen")),
+        lambda: (go_to(page, "Units"), page.go_back()),
+    ):
+        journey()
+        settle(page)
+        expect(answer).to_have_text("7")
+        assert strokes_on(page) == 1
+    press(page, "Undo")
+    expect(answer).to_have_count(0)
 
-    student = visit(joining, "phone")
-    expect(student.locator(".prompt")).to_have_text("Draw a 1")
-    press(student, "Send")
-    expect(student.get_by_text("Nothing was sent")).to_be_visible()
-    send(student, ONE)
-    expect(student.get_by_text("Read as 1")).to_be_visible()
-    expect(presenter.locator(".count")).to_have_text("1 drawing")
-    student.reload()
-    expect(student.locator(".prompt")).to_have_text("Draw a 2")
-    send(student, SEVEN)
-    expect(student.get_by_text("Misread as 7")).to_be_visible()
-    expect(presenter.locator(".count")).to_have_text("2 drawings")
 
-    for guess in ("&key=wrong", "&view=project"):
-        expect(visit(joining + guess).locator("svg.ink, .count")).to_have_count(0)
+def test_nothing_moves_or_is_lost_when_undo_is_tapped_twice(slowly):
+    page = slowly("/Draw", "phone")
+    for points in (SEVEN, ONE, ONE):
+        stroke(page, points, touch=True)
+    settle(page)
+    place = button(page, "Undo").bounding_box()
+    button(page, "Undo").dblclick()
+    assert strokes_on(page) == 1
+    press(page, "Clear")
+    stroke(page, ONE, touch=True)
+    expect(page.locator(".verdict .answer")).to_have_text("1")
+    settle(page)
+    assert (button(page, "Undo").bounding_box(), strokes_on(page), query(page)) == (place, 1, {})
 
-    presenter.reload()
-    presenter.locator("nav").get_by_text("Classroom").click()
-    presenter.get_by_role("button", name="Back to room").click()
-    press(presenter, "Keep or delete")
-    with presenter.expect_download() as download:
-        press(presenter, "Download the drawings (.npz)")
-    assert download.value.path().read_bytes().startswith(b"PK")
-    presenter.keyboard.press("Escape")
-    presenter.get_by_role("button", name="Projector view").click()
-    expect(presenter).not_to_have_url(re.compile("key="))
-    presenter.get_by_role("button", name=re.compile("2, read as 7")).click()
-    press(presenter, "Remove this drawing")
-    expect(presenter.locator(".count")).to_have_text("1 drawing")
-    presenter.get_by_text("Show the wall").click()
-    expect(presenter.locator("svg.ink")).to_have_count(0)
-    press(presenter, "Pause the room")
-    expect(presenter.get_by_role("button", name="Reopen the room")).to_be_visible()
-    send(student, ONE)
-    expect(student.get_by_text("Your drawing is still here")).to_be_visible()
 
-    press(presenter, "Leave the projector view")
-    press(presenter, "Keep or delete")
-    press(presenter, "Delete the room and its drawings for good")
-    expect(presenter.get_by_role("button", name="Open a room")).to_be_visible()
-    press(student, "Send")
-    expect(student.get_by_text("no room with that code")).to_be_visible()
+def test_the_pad_keeps_every_stroke_on_a_slow_connection(slowly):
+    page = slowly("/Draw?source=pad")
+    for column in (0.05, 0.45, 0.95):
+        stroke(page, [(column, 0.02), (column, 0.98)], ".pad")
+    settle(page)
+    assert page.get_by_label("100% ink").count() == 24

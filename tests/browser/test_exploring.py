@@ -6,15 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.harness import PAGES, serve, settle, stroke
-
-
-def heading(page, text):
-    return page.get_by_role("heading", name=re.compile(text))
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
+from tests.browser.tools import choose, heading, toast
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -52,8 +44,8 @@ def test_units_by_click_and_keyboard(visit):
     page.locator(".heatmap [data-set='unit=5']").click()
     expect(heading(page, "^Unit 5$")).to_be_in_viewport()
     page.get_by_title("Go to epoch 0").click()
-    expect(heading(page, "at epoch 0: 0 dead")).to_be_visible()
-    expect(page.locator(".stSlider")).to_contain_text(re.compile("^Epoch0"))
+    expect(page.locator(".lead")).to_contain_text("at epoch 0, 0 are dead")
+    expect(page.get_by_role("slider", name="Epoch")).to_have_value("0")
 
 
 def test_one_tap_leads_from_a_cell_to_an_image_to_a_unit(visit):
@@ -72,16 +64,17 @@ def test_comparing_two_networks(visit):
     choose(page, "Compare with", "digits-linear")
     expect(page.get_by_text("The gap is 0.56 points")).to_be_visible()
     page.get_by_role("group", name="digits-linear").get_by_role("button", name="3 read as 3").click()
-    expect(page.locator(".lead").first).to_contain_text("347 of 360")
+    expect(heading(page, "3 read as 3 by digits-linear")).to_be_visible()
+    expect(page.get_by_text("The gap is 0.56 points")).to_be_visible()
 
 
 @pytest.mark.parametrize("screen", ["projector", "phone"])
 def test_lasso_and_tap_on_the_embedding(visit, screen):
     page = visit("/Embedding", screen)
-    page.locator("[data-trace]").scroll_into_view_if_needed()
-    stroke(page, [(0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99)], "[data-trace]", touch=screen == "phone")
+    page.locator("[data-lasso]").scroll_into_view_if_needed()
+    stroke(page, [(0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99)], "[data-lasso]", touch=screen == "phone")
     expect(heading(page, "360 in the lasso, 11 misread")).to_be_visible()
-    page.locator("[data-trace]").click()
+    page.locator("[data-lasso]").click()
     expect(heading(page, "12 nearest the tap")).to_be_visible()
 
 
@@ -110,6 +103,8 @@ def test_guess_then_retrain_another_shuffle(visit):
     page.get_by_role("button", name="About the same").click()
     expect(page.get_by_text("You were right")).to_be_visible()
     choose(page, "Shuffle", "New for each image")
+    settle(page)
+    page.get_by_role("button", name="Just show me").click()
     page.get_by_role("button", name="Retrain it").click()
     expect(page.get_by_text("only the amounts of ink are left")).to_be_visible()
 
@@ -117,7 +112,7 @@ def test_guess_then_retrain_another_shuffle(visit):
 def test_the_map_and_the_sliders_move_each_other(visit):
     page = visit("/Playground?view=shift")
     page.get_by_role("button", name="dx 0, dy 0: 349 right").click()
-    expect(page.get_by_text("left as it is")).to_be_visible()
+    expect(page.locator(".lead", has_text="left as it is")).to_be_visible()
     settle(page)
     page.get_by_role("slider").first.press("ArrowLeft")
     expect(page.locator(".lead")).to_contain_text("167 of 360")
@@ -126,7 +121,7 @@ def test_the_map_and_the_sliders_move_each_other(visit):
 @pytest.mark.parametrize(
     ("address", "button", "result"),
     [
-        ("/Playground?view=why", "Check it", "In 1,020 steps"),
+        ("/Playground?view=why", "Check it", "agree in all 1,020 steps"),
         ("/Playground?view=seeds&seeds=5", "Train 10 networks", "Over 5 seeds each way"),
         ("/Train?view=grid&epochs=2", "Train 9 networks", "within one standard error"),
         ("/Train", "Run two quick checks", "ln(classes) = 2.30"),
@@ -138,11 +133,12 @@ def test_experiments_run_on_a_click(visit, address, button, result):
     expect(page.get_by_text(result)).to_be_visible()
 
 
-def test_every_link_in_the_lecture_opens_cleanly(visit):
+def test_every_link_in_the_lecture_opens_cleanly(visit, server):
     lecture = (Path(__file__).parents[2] / "docs/lecture.md").read_text(encoding="utf-8")
     links = sorted(set(re.findall(r"\(http://localhost:8501(/[^)]*)\)", lecture)))
     assert len(links) > 15
+    page = visit("/")
     for link in links:
-        page = visit(link)
-        assert page.locator(".stException, .stToast, .dv .notice").count() == 0, link
-        page.close()
+        page.goto(server.url + link)
+        settle(page)
+        assert (page.locator(".stException, .dv .notice").count(), toast(page).inner_text()) == (0, ""), link

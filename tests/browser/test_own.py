@@ -1,6 +1,8 @@
 """Training, and bringing a network or data, in the browser."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 from playwright.sync_api import expect
@@ -9,16 +11,14 @@ import digitviz
 from benchmarks.harness import serve
 from digitviz.analysis.responses import score
 from digitviz.importing.networks import export
+from tests.browser.tools import button, download, go_to, press, toast
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def upload(page, path, button):
-    with page.expect_response(re.compile("upload_file")):
-        page.locator("input[type=file]").set_input_files(path)
-    press(page, button)
+def upload(page, path, label):
+    page.locator("input[type=file]").set_input_files(path)
+    expect(page.get_by_title(f"Take out {path.name}")).to_be_visible()
+    page.reload()
+    press(page, label)
 
 
 def test_two_visitors_get_a_lone_runs_result_and_can_compare_it(visit):
@@ -29,10 +29,8 @@ def test_two_visitors_get_a_lone_runs_result_and_can_compare_it(visit):
     for page in pages:
         expect(page.get_by_text(wanted)).to_be_visible()
         expect(page).to_have_url(re.compile("net=run-"))
-    for button, name in (("Download the weights", ".safetensors"), ("The report", ".md"), ("A PyTorch script", ".py")):
-        with page.expect_download() as download:
-            press(page, button)
-        assert download.value.suggested_filename.endswith(name)
+    for label, name in (("Download the weights", ".safetensors"), ("The report", ".md"), ("A PyTorch script", ".py")):
+        assert download(page, label).suggested_filename.endswith(name)
     page.get_by_text("Compare with digits-mlp").click()
     expect(page.get_by_role("heading", name=re.compile("with seed 5 fixes"))).to_be_visible()
 
@@ -43,7 +41,12 @@ def test_watching_waiting_and_stopping(visit):
     expect(first.get_by_role("heading", name="The first weights")).to_be_visible()
     press(second, "Can a rate kill units?")
     expect(second.get_by_text("1 job ahead of yours")).to_be_visible()
+    first.reload()
+    expect(first.get_by_role("heading", name="The first weights")).to_be_visible()
+    go_to(first, "Units")
     press(first, "Stop")
+    expect(toast(first)).to_contain_text("Stopped at")
+    first.go_back()
     expect(first.get_by_text("Press Train")).to_be_visible()
     expect(second.get_by_text(re.compile(r"with \d\d dead units"))).to_be_visible()
 
@@ -52,7 +55,7 @@ def test_a_diverging_run_says_what_to_change(visit):
     page = visit("/Train?rate=10000&activation=leaky-relu")
     press(page, "Train")
     expect(page.locator(".notice")).to_contain_text("Try a rate of 1000")
-    expect(page.get_by_role("button", name="Train", exact=True)).to_be_visible()
+    expect(button(page, "Train")).to_be_visible()
 
 
 def test_an_uploaded_network_is_its_visitors_alone(visit, server, tmp_path):
@@ -64,7 +67,9 @@ def test_an_uploaded_network_is_its_visitors_alone(visit, server, tmp_path):
     upload(page, tmp_path / "mine.safetensors", "Add the network")
     page.get_by_text("Open it", exact=True).click()
     expect(page.locator(".stats")).to_contain_text("347 of 360")
-    expect(visit("/?net=my.network").locator(".stats")).to_contain_text("349 of 360")
+    page.reload()
+    expect(page.locator(".stats")).to_contain_text("347 of 360")
+    expect(visit("/?net=my.network").locator(".notice")).to_have_text("The network my.network is not on this server.")
     assert not (server.home / "networks").exists()
 
 
@@ -79,6 +84,15 @@ def test_uploaded_data_trains_and_never_reaches_the_disk(visit, tmp_path):
         press(page, "Train")
         page.get_by_text("Open its units").click()
         expect(page.get_by_text("Of 32 units")).to_be_visible()
+        page.reload()
+        expect(page.get_by_text("Of 32 units")).to_be_visible()
+        expect(page.locator(".notice")).to_have_count(0)
+        page.go_back()
+        for label in ("A PyTorch script", "The script's images"):
+            file = download(page, label)
+            file.save_as(tmp_path / file.suggested_filename)
+        printed = subprocess.check_output([sys.executable, tmp_path / "train.py"], text=True)
+        expect(page.locator(".lead", has_text="This recipe")).to_contain_text(printed.removesuffix(" right on test\n"))
         assert not fresh.home.exists()
 
 
@@ -91,4 +105,4 @@ def test_training_works_when_nothing_can_be_saved(visit):
         expect(page.get_by_text("Of 32 units")).to_be_visible()
         page = visit("/Classroom", at=fresh)
         press(page, "Open a room")
-        expect(page.locator(".notice")).to_contain_text("DIGITVIZ_HOME")
+        expect(toast(page)).to_contain_text("DIGITVIZ_HOME")

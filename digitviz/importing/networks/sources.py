@@ -27,6 +27,7 @@ def from_model(model: Any, data: Dataset, scaling: str = "0-1") -> Run:
     images = scalings.sample(data)[:COMPARED].images
     if isinstance(model, nn.Module):
         model = getattr(model, "_orig_mod", model)  # what torch.compile wraps
+        model = nn.Sequential(*model.chain) if isinstance(model, Network) else model
         _check_finite(model)
         chain, wanted = tracing.translate(model, given.apply(images))
         source = f"PyTorch model ({type(model).__name__}) in evaluation mode, so with any dropout off"

@@ -1,7 +1,11 @@
-// Saves a card as a picture for slides, or its numbers as CSV.
+// Saves files: a card as a picture for slides, or its numbers as CSV.
+function saveAs(name, href) {
+  Object.assign(document.createElement("a"), { href, download: name }).click()
+}
+
 function save(card, blob, extension) {
   const name = card.querySelector("h3").textContent.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)
-  Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: `${name}.${extension}` }).click()
+  saveAs(`${name}.${extension}`, URL.createObjectURL(blob))
 }
 
 function saveNumbers(card, csv) {
@@ -24,9 +28,8 @@ async function savePicture(card) {
   const { width, height } = card.getBoundingClientRect()
   const look = getComputedStyle(card)
   const copy = Object.assign(document.createElement("div"), { className: "dv" })
-  for (const name of ["font-family", "font-size", "color-scheme"]) {
-    copy.style.setProperty(name, look.getPropertyValue(name))
-  }
+  copy.dataset.theme = document.documentElement.dataset.theme
+  for (const name of ["font-family", "font-size"]) copy.style.setProperty(name, look.getPropertyValue(name))
   const styles = document.createElement("style")
   styles.textContent = document.getElementById("digitviz-styles").textContent + (await embeddedFont(look.fontFamily))
   copy.append(styles, card.cloneNode(true))

@@ -1,13 +1,7 @@
-// Puts one figure's HTML in its place. page.js does the rest, for all figures at once.
-export default function ({ data, parentElement, setTriggerValue }) {
+// Hands one figure's HTML to draw.js, which may not have loaded yet.
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".dv") ?? parentElement.appendChild(document.createElement("div"))
-  const html = new TextDecoder().decode(data)
   root.className = "dv"
-  root.report = (changes) => setTriggerValue("set", changes)
-  if (root.html === html) return
-  const controls = () => [...root.querySelectorAll("button, a")]
-  const focused = controls().indexOf(document.activeElement)
-  root.innerHTML = root.html = html
-  controls()[focused]?.focus({ preventScroll: true })
-  document.dispatchEvent(new Event("digitviz:drawn"))
+  root.wanted = new TextDecoder().decode(data)
+  root.dispatchEvent(new Event("digitviz:figure", { bubbles: true }))
 }

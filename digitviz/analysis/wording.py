@@ -1,0 +1,20 @@
+"""Numbers as words."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float, places: int = 1) -> str:
+    """Only all is 100%, and only none is 0%."""
+    step = 10.0 ** -(places + 2)
+    if 0 < share < step:
+        return f"<{step:.{places}%}"
+    if 1 - step < share < 1:
+        return f">{1 - step:.{places}%}"
+    return f"{share:.{places}%}"
+
+
+def probability(chance: float) -> str:
+    """A softmax is never certain, even where a float has rounded it to certainty."""
+    return percent(min(max(float(chance), 1e-9), 1 - 1e-9))

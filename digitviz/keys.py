@@ -1,0 +1,86 @@
+"""The keys of the dashboard's address. With the page's name, they decide all that is on the screen."""
+
+from typing import NamedTuple
+
+from digitviz.recipe import MEANINGS
+
+
+class Key(NamedTuple):
+    meaning: str
+    depends_on: tuple[str, ...] = ()  # when a click changes one of these, this key no longer holds, and is taken out
+
+
+_SUITED = ("net", "data", "architecture")  # what a rate or a width is chosen to suit
+_PICTURE = ("net", "layer", "epoch", "x", "y")  # what places the points of the Embedding
+
+KEYS = {
+    # Every setting of a recipe, for Train. Any data can be given a seed or a shuffle, so those stay.
+    **{
+        name: Key(meaning, () if name.startswith(("seed", "shuffle")) else _SUITED)
+        for name, meaning in MEANINGS.items()
+    },
+    "data": Key(MEANINGS["data"], ("net",)),
+    "architecture": Key(MEANINGS["architecture"], ("net",)),
+    "frame": Key(MEANINGS["frame"], ("net", "data")),
+    "start": Key("The network whose recipe the settings change.", ("net",)),
+    # Most pages
+    "net": Key("The network."),
+    "view": Key("One of a page's views."),
+    "image": Key("A test image.", ("cell",)),
+    "layer": Key("A layer.", ("net",)),
+    "epoch": Key("The epoch whose weights are shown.", ("net",)),
+    "page": Key("Which page of a gallery is shown.", (*_PICTURE, "pick", "classes", "cell")),
+    # Units
+    "unit": Key("A unit of the layer.", ("net", "layer")),
+    "off": Key("The units that are switched off.", ("net", "layer")),
+    "part": Key("Which part of a wide layer is shown.", ("net", "layer")),
+    "sort": Key("The order of the units."),
+    "own_scale": Key("Whether each tile has a colour scale of its own."),
+    "unshuffle": Key("Whether weights are put back where their pixels came from."),
+    # Embedding
+    "x": Key("The component across."),
+    "y": Key("The component up."),
+    "solid": Key("Whether the scatter is in 3-D."),
+    "classes": Key("The classes that are picked out."),
+    "mistakes": Key("Whether mistakes are marked."),
+    "images": Key("Whether images are the marks."),
+    "pick": Key("A tap or a lasso, in thousandths of the scatter.", _PICTURE),
+    "first": Key("One of two classes to compare."),
+    "second": Key("The other."),
+    # Mistakes
+    "cell": Key("A cell of the confusion matrix: written, read."),
+    "shares": Key("Whether the matrix shows shares of each row."),
+    "diagonal": Key("Whether the matrix shows its diagonal."),
+    "versus": Key("The network to compare with.", ("net",)),
+    "versus_page": Key("Which page of that network's images in the cell is shown.", ("versus", "cell")),
+    "fixed_page": Key("Which page of the images that only this network reads is shown.", ("versus",)),
+    "broken_page": Key("Which page of the images that only the other reads is shown.", ("versus",)),
+    # Playground
+    "kind": Key("The kind of shuffle."),
+    "share": Key("The share of the pixels that it moves."),
+    "guess": Key("The guess at the retrained network's score.", ("net", "kind", "share", "seed")),
+    "seeds": Key("How many seeds to train."),
+    "dx": Key("Pixels to the right."),
+    "dy": Key("Pixels down."),
+    "turn": Key("Degrees clockwise."),
+    "noise": Key("The deviation of the noise."),
+    # Draw
+    "source": Key("Pen, pad, picture or camera."),
+    "mode": Key("Whether the drawing is shuffled, and who reads it.", ("net",)),
+    "skip": Key("The steps of the preparation that are switched off."),
+    "embedding": Key("Whether the drawing is shown on the Embedding."),
+    "pad": Key("The pad's pixels."),
+    "brush": Key("The shade that the pad paints."),
+    # Train: what a visitor says about their files
+    "assume": Key("The activation of a network whose file does not say."),
+    "scaling": Key("The pixels that it was trained on."),
+    "names": Key("The names of the classes."),
+    "label": Key("The label column."),
+    "shape": Key("The shape of an image."),
+    "split": Key("The seed of the split."),
+    # Classroom
+    "room": Key("A room's code."),
+    "drawing": Key("The drawing that is chosen on the wall.", ("room", "cell")),
+    "enlarge": Key("Whether the network's view of that drawing is shown.", ("drawing",)),
+    "upto": Key("The wall stands still, at the drawings before this one.", ("room", "cell")),
+}

@@ -1,0 +1,164 @@
+"""The conversation with the browser, whose half is web/server.js.
+
+The browser owns the address and all that is the visitor's own. The server draws a page from those, and keeps no view's
+state. Every run ends with an answer that says what was drawn, so the browser knows when the screen is up to date.
+"""
+
+import json
+import secrets
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from digitviz.errors import UserError
+from digitviz.figures.markup import join, tag
+from digitviz.figures.navigation import PAGES
+from digitviz.keys import KEYS
+from digitviz.recipe import DEFAULT, spell
+
+LIVE_CANVAS = "Draw"  # the one whose strokes are sent as each ends
+
+
+def _web(*names: str) -> str:
+    return "\n".join((Path(__file__).parent / "web" / name).read_text(encoding="utf-8") for name in names)
+
+
+_SCRIPT = _web("address.js", "server.js", "draw.js", "taps.js", "gestures.js", "ink.js", "download.js", "page.js")
+_SETUP = {
+    "styles": _web("page.css", "controls.css", "figures.css"),
+    "dependsOn": {name: key.depends_on for name, key in KEYS.items()},
+    "pages": [page.path for page in PAGES.values()],
+    "liveCanvas": LIVE_CANVAS,
+    "defaultNetwork": DEFAULT,
+    "mostMegabytes": st.get_option("server.maxUploadSize"),
+}
+_SETUP_BYTES = json.dumps(_SETUP).encode()
+_page = st.components.v2.component("digitviz_page", js=_SCRIPT, isolate_styles=False)
+_figure = st.components.v2.component("digitviz_figure", js=_web("figure.js"), isolate_styles=False)
+
+
+@dataclass
+class Request:
+    """What the browser last sent beside its address. It is a stranger's: whoever uses a value must check it."""
+
+    number: int = 0
+    session: str = ""  # the one that it was meant for
+    visitor: str = ""  # the secret by which the browser is known; blank until it has spoken
+    keys: list[Any] = field(default_factory=list)  # to the rooms that it presents
+    ink: dict[str, Any] = field(default_factory=dict)  # the strokes on each canvas
+    action: str = ""  # blank once it has been carried out
+    value: str = ""
+
+    @classmethod
+    def of(cls, sent: Any) -> "Request":
+        blank, given = vars(cls()), sent if isinstance(sent, dict) else {}
+        return cls(**{name: given[name] for name in blank if type(given.get(name)) is type(blank[name])})
+
+
+@dataclass
+class _Session:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    runs: int = 0
+    request: Request = field(default_factory=Request)
+    reply: dict[str, Any] = field(default_factory=dict)  # to that request; every answer repeats it, in case one is lost
+    query: dict[str, str] = field(default_factory=dict)
+    answer: dict[str, Any] = field(default_factory=dict)  # of this run
+
+
+_session: ContextVar[_Session] = ContextVar("session")
+
+
+def listen() -> None:
+    """Begin a run: send the styles and scripts, and hear what the browser has sent."""
+    heard = Request.of(_page(key="page", data=_SETUP_BYTES, on_request_change=lambda: None).request)
+    session = st.session_state.setdefault("session", _Session())
+    if heard.number > session.request.number:
+        if heard.session != session.id:  # after a restart, Streamlit sends the last request again
+            heard.action = ""
+        session.request, session.reply = heard, {}
+    session.query, session.answer = {key: text for key, text in st.query_params.items() if key in KEYS}, {}
+    _session.set(session)
+
+
+def answer(page: str) -> None:
+    """End a run."""
+    session = _session.get()
+    session.runs, session.request.action = session.runs + 1, ""
+    said = {
+        "session": session.id,
+        "run": session.runs,
+        "heard": session.request.number,
+        "reply": session.reply,
+        "page": page,
+        "query": session.query,
+        **session.answer,
+    }
+    show("answer", tag("data", value=json.dumps(said)))
+
+
+def show(key: str, *figures: Any) -> None:
+    """Draw figures, one below the other."""
+    _figure(key=f"figure-{key}", data=join(figures).encode())
+
+
+def query() -> dict[str, str]:
+    return _session.get().query
+
+
+def request() -> Request:
+    return _session.get().request
+
+
+def on(action: str, carry_out: Callable[[str], object]) -> None:
+    """If the browser asks for this action, carry it out on its value, and draw the page again from the top.
+
+    A request whose answer is lost will be sent again, so doing an action twice must do no harm.
+    """
+    asked = request()
+    if asked.action != action:
+        return
+    try:
+        carry_out(asked.value)
+    except UserError as error:
+        say(str(error))
+    asked.action = ""
+    st.rerun()
+
+
+def say(words: str) -> None:
+    """In reply to an action: a message that stays until the next tap."""
+    _session.get().reply["say"] = words
+
+
+def go(query: dict[str, Any]) -> None:
+    """In reply to an action: another address on this page. The browser keeps a room's `key` out of it."""
+    if "key" in query:
+        request().keys.insert(0, query["key"])
+    _session.get().reply["go"] = {key: spell(value) for key, value in query.items()}
+
+
+def download(action: str, name: str, make: Callable[[], bytes | str]) -> None:
+    """Offer a file, which is only made when this action asks for it."""
+
+    def send(_: str) -> None:
+        content, files = make(), st.runtime.get_instance().media_file_mgr
+        content = content.encode() if isinstance(content, str) else content
+        url = files.add(content, "application/octet-stream", "download", name, is_for_static_download=True)
+        _session.get().reply["download"] = {"url": url, "name": name}
+
+    on(action, send)
+
+
+def amend(changes: dict[str, Any]) -> None:
+    """Have the browser change the address that is being drawn, unless it has moved on. "" takes a key out."""
+    _session.get().answer.setdefault("amend", {}).update({key: spell(value) for key, value in changes.items()})
+
+
+def look_again(seconds: float) -> None:
+    """Have the browser ask for this page again."""
+    said = _session.get().answer
+    said["again"] = min(seconds, said.get("again", seconds))

@@ -1,0 +1,105 @@
+"""Forms for a visitor's own network and own data. Files are read in the queue, one visitor's at a time."""
+
+import io
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from digitviz.ui import browser, controls, jobs, uploads, visitors
+from digitviz.ui.browser import show
+from digitviz.ui.recipe_form import choose_data
+from digitviz.ui.uploads import Files
+
+from digitviz.analysis.units import measure_all
+from digitviz.errors import UserError
+from digitviz.figures import training
+from digitviz.figures.markup import Html, answering, button, do, lead, note, tag
+from digitviz.importing import data as data_files
+from digitviz.importing import networks as network_files
+from digitviz.networks import ACTIVATIONS
+from digitviz.run import Run
+
+
+def _files_for(name: str, label: str, several: bool) -> Files:
+    """The files that the visitor has chosen, each with a button that takes it out."""
+    visitor, waiting = visitors.current(), f"{name} files"
+    earlier: Files = visitor.things.get(waiting, {})
+
+    def take(new: Files) -> Files:
+        files = earlier | new if several else new
+        if sum(map(len, files.values())) > data_files.BROWSER_BYTES:
+            raise UserError(f"Together the files are over the browser's limit of {data_files.BROWSER_BYTES >> 20} MB.")
+        return files
+
+    browser.on("forget", lambda file: visitor.keep(waiting, {key: earlier[key] for key in earlier.keys() - {file}}))
+    files = uploads.receive(waiting, partial(st.file_uploader, label, accept_multiple_files=several), take) or {}
+    chips = [button("chip", do("forget", file), f"Take out {file}", f"{file} ✕") for file in files]
+    show("files", tag("div.actions.files", chips or note("No file is chosen yet.")))
+    return files
+
+
+def _add(label: str, name: str, files: Files, read: Callable[[], Any]) -> None:
+    """The button that has the files read. After an error they stay, for another try."""
+    visitor = visitors.current()
+
+    def add(_: object) -> None:
+        if not files:
+            raise UserError("Choose a file first.")
+        visitor.keep(name, read())
+        visitor.keep(f"{name} files", None)
+
+    # With other files or settings, it is another job, and the last one's error no longer holds.
+    key = name, visitor.token, *files.items(), *browser.query().items()
+    jobs.offer(label, jobs.Work("add", "Reading your files", hash(key), add))
+
+
+def _limits(megabytes: int, command: str) -> Html:
+    return note(
+        f"Up to {megabytes} MB. Only this browser sees it, until you bring another or stay away for "
+        f"{visitors.KEPT // 3600} hours. To keep it for everybody: ",
+        tag("code", command),
+    )
+
+
+def network_form(run: Run) -> None:
+    show("invitation", lead("Bring a network that you trained elsewhere, and open it on every page."))
+    files = _files_for(visitors.OWN_NETWORK, "Its weights: safetensors, or .npz of weights and biases in turn", False)
+    with controls.row() as row:
+        data = choose_data(row, "The data that it reads", run)
+        activation = row.menu("Activation", "assume", {"": "as the file says, or relu", **{n: n for n in ACTIVATIONS}})
+        hint = f"{', '.join(network_files.SCALINGS)}, or a mean and a deviation: 0.1307,0.3081"
+        scaling = row.text("Pixels it was trained on", "scaling", str, "0-1", hint)
+        row.add(note(hint))
+
+    def read() -> Run:
+        ((name, content),) = files.items()
+        added = network_files.from_file(io.BytesIO(content), name, data, activation=activation or None, scaling=scaling)
+        measure_all(added)
+        return added.renamed(visitors.OWN_NETWORK)
+
+    _add("Add the network", visitors.OWN_NETWORK, files, read)
+    own = visitors.own(visitors.OWN_NETWORK)
+    limits = _limits(network_files.BROWSER_BYTES >> 20, "digitviz add-network FILE --data D --name NEW")
+    show("own", own and answering("add", training.added_network(own)), limits)
+
+
+def data_form(run: Run) -> None:
+    show("invitation", lead("Bring small grey images in 2 to 64 classes, and train a network on them."))
+    files = _files_for(
+        visitors.OWN_DATA, ".npz, CSV, IDX files, or a zip with a folder of pictures for each class", True
+    )
+    with controls.row() as row, row.folded("If the file does not say") as more:
+        classes = more.text("Class names", "names", str, "", "--classes: in order, with commas between.")
+        label = more.text("Label column", "label", str, "", "--label: first, last or its name.")
+        shape = more.text("Shape", "shape", str, "", "--shape: such as 28x20, for rows that are not square images.")
+        seed = more.number("Seed of the split", "split", 2**32)
+
+    def read() -> Any:
+        return data_files.from_uploads(files, visitors.OWN_DATA, data_files.options_from(classes, label, shape, seed))
+
+    _add("Add the data", visitors.OWN_DATA, files, read)
+    own = visitors.own(visitors.OWN_DATA)
+    limits = _limits(data_files.BROWSER_BYTES >> 20, "digitviz add-data PATH --name NEW")
+    show("own", own and answering("add", training.added_data(own, run.name)), limits)

@@ -1,0 +1,105 @@
+// Taps, keys and controls become intents.
+const TAPPABLE = ".dv :is(button, a, label, summary)"
+let lastTap = {}
+let aimedAt = 0 // when the pointer last moved over something that should stand still for it
+
+const isAiming = () => performance.now() - aimedAt < 2000 && aimedAt > 0
+const meaningOf = (target) => target.dataset.set ?? target.querySelector("[data-key]")?.dataset.key ?? target.textContent
+
+// The second half of a double tap must not hit something that the first half put there.
+function isStray(event) {
+  const target = event.target.closest(TAPPABLE)
+  if (!target || !event.detail) return false
+  const soon = event.timeStamp - lastTap.time < 500 && Math.hypot(event.x - lastTap.x, event.y - lastTap.y) < 12
+  if (soon && meaningOf(target) !== lastTap.meaning) return true
+  if (event.type === "click") lastTap = { time: event.timeStamp, x: event.x, y: event.y, meaning: meaningOf(target) }
+  return false
+}
+
+function hold(element) {
+  finger = { element, top: offsetOf(element) }
+}
+
+function follow(link) {
+  const copy = link.cloneNode() // the link itself may be redrawn while it waits for its turn
+  tap(() => {
+    const url = destination(copy)
+    write(url.searchParams, { path: url.pathname })
+    ;[awaited, finger] = [[...url.searchParams.keys()].at(-1), null]
+    scroller().scrollTo(0, 0)
+  })
+}
+
+function onClick(event) {
+  if (isStray(event)) return event.preventDefault()
+  const target = event.target.closest(".dv :is(button, a)")
+  if (!target) return
+  if (editing) commit(editing) // a tap on a phone does not always end the typing
+  hold(target)
+  const { set, page, png, csv, edit } = target.dataset
+  if (set !== undefined) {
+    const intent = [...new URLSearchParams(set)]
+    awaited = intent[0][0].replace(/^do:/, "")
+    report(intent)
+  } else if (page !== undefined && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault()
+    follow(target)
+  } else if (target.matches(".pad > *") && !event.detail) paint([target])
+  else if (edit) editInk((strokes) => (edit === "undo" ? strokes.slice(0, -1) : []))
+  else if (png !== undefined) savePicture(target.closest(".card"))
+  else if (csv !== undefined) saveNumbers(target.closest(".card"), csv)
+}
+
+function onInput({ target }) {
+  if (!target.matches(".dv [data-key]")) return
+  editing = target
+  if (target.dataset.options) labelSlider(target)
+}
+
+function commit(control) {
+  if (control !== editing) return // it has been reported already
+  if (!control.reportValidity()) return
+  editing = null
+  awaited = control.dataset.key
+  touched.add(control)
+  hold(control)
+  report([[control.dataset.key, valueOf(control)]])
+}
+
+function onChange({ target }) {
+  if (!target.matches(".dv [data-key]")) return
+  if (target.matches("select, [type=checkbox]")) editing = target
+  commit(target)
+}
+
+// What could not be reported gives way to the value that holds.
+function onLeave({ target }) {
+  if (target !== editing) return
+  editing = null
+  afterDrawing()
+}
+
+function onFiles(event) {
+  const files = [...(event.target.files ?? event.dataTransfer?.files ?? [])]
+  const large = event.target.closest(".stFileUploader") && files.find((file) => file.size > setup.mostMegabytes * 1e6)
+  if (!large) return
+  event.preventDefault()
+  event.stopPropagation()
+  if (event.target.files) event.target.value = ""
+  report([["do:too large", large.name]])
+}
+
+function onKey(event) {
+  const [across, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? []
+  if (across === undefined || !event.target.matches(`.dv [role=group] ${GRID_ITEM}`)) return
+  event.preventDefault()
+  const items = all(GRID_ITEM, event.target.closest("[role=group]"))
+  const from = event.target.getBoundingClientRect()
+  const distance = (item) => {
+    const { x, y } = item.getBoundingClientRect()
+    return (y - from.y) * down > 2 ? Math.abs(y - from.y) * 100 + Math.abs(x - from.x) : Infinity
+  }
+  const nearest = () => items.reduce((best, item) => (distance(item) < distance(best) ? item : best), event.target)
+  const next = across ? items[items.indexOf(event.target) + across] : nearest()
+  next?.focus()
+}

@@ -21,7 +21,7 @@ EXPLAINED = folded(
 
 
 def mistakes_page(run: Run) -> None:
-    show("summary", mistakes.summary(run))
+    summary = st.container()
     rivals = {other.name: other for other in catalog.on_same_data(run, network_in("versus")) if other.name != run.name}
     with controls.row() as row:
         names = {"": "no other network"} | {name: title(other) for name, other in rivals.items()}
@@ -30,6 +30,8 @@ def mistakes_page(run: Run) -> None:
             row.switch("Shares of each row", "shares"),
             row.switch("Diagonal", "diagonal", True, "The images that are read correctly."),
         )
+    with summary:
+        show("summary", mistakes.verdict(run, rival) if rival else mistakes.summary(run))
     written, read = address.pair("cell", len(run.data.classes)) or mistakes.usual_cell(run)
     image = address.index("image", len(run.test), mistakes.first_in(run, written, read))
 

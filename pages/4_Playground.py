@@ -34,14 +34,13 @@ SHIFT_EXPLAINED = folded(
 )
 
 
-def chosen_shuffle(run: Run) -> Recipe:
+def chosen_shuffle(row: controls.Row, run: Run) -> Recipe:
     """The controls for the shuffle, and the recipe that retrains the network with it."""
     own = run.recipe
-    with controls.row() as row:
-        kind = row.menu("Shuffle", "kind", shuffle.KINDS, own.shuffle if own.shuffle in shuffle.KINDS else None)
-        seed = row.number("Its seed", "seed", int(RANGES["shuffle_seed"][1]) + 1, own.shuffle_seed)
-        shares = sorted({0.1, 0.25, 0.5, 0.75, 0.9, own.shuffle_share})
-        share = row.slider("Share", "share", shares, own.shuffle_share) if kind == "share" else 0
+    kind = row.menu("Shuffle", "kind", shuffle.KINDS, own.shuffle if own.shuffle in shuffle.KINDS else None)
+    seed = row.number("Its seed", "seed", int(RANGES["shuffle_seed"][1]) + 1, own.shuffle_seed)
+    shares = sorted({0.1, 0.25, 0.5, 0.75, 0.9, own.shuffle_share})
+    share = row.slider("Share", "share", shares, own.shuffle_share) if kind == "share" else 0
     return shuffle.with_shuffle(trainable(run), kind, seed, share)
 
 
@@ -53,7 +52,8 @@ def shuffle_view(run: Run) -> None:
     left, right = st.columns(2)
     with left:
         images = st.container()
-        shuffled = chosen_shuffle(run)
+        with controls.row() as row:
+            shuffled = chosen_shuffle(row, run)
     retrained = catalog.find_trained(shuffled, run.data)
     with summary:
         if guess and retrained:
@@ -71,7 +71,8 @@ def shuffle_view(run: Run) -> None:
 
 def why_view(run: Run) -> None:
     proof = st.container()
-    shuffled = chosen_shuffle(run)
+    with controls.row() as row:
+        shuffled = chosen_shuffle(row, run)
     if not run.model.sees_every_pixel or shuffled.shuffle == "each":
         with proof:
             show("proof", theorem.PROOF)
@@ -96,12 +97,12 @@ def seeds_view(run: Run) -> None:
     if trainable(run).architecture == "linear":
         raise UserError("A linear network has one best set of weights, so every seed gives the same. Choose an MLP.")
     question = st.container()
-    wanted = replace(chosen_shuffle(run), seed=0)
-    shuffled, counts = limits.seed_plan(wanted, run.data)
+    with controls.row() as row:
+        wanted = replace(chosen_shuffle(row, run), seed=0)
+        shuffled, counts = limits.seed_plan(wanted, run.data)
+        count = row.slider("Seeds each way", "seeds", counts, counts[-1])
     with question:
         show("question", theorem.before_seeds(run, shuffled, wanted.epochs))
-    with controls.row("seeds") as row:
-        count = row.slider("Seeds each way", "seeds", counts, counts[-1])
     if found := jobs.on_request(
         f"Train {2 * count} networks", "train-seeds", seeds.many_seeds, shuffled, run.data, count
     ):

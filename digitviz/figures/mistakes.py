@@ -13,7 +13,7 @@ from digitviz.cache import drawn
 from digitviz.experiments.relatives import title
 from digitviz.figures import gallery, palette
 from digitviz.figures.charts import bars, class_name, has_long_names, headline, score_bar
-from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, strong, tag
+from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, tag
 from digitviz.run import Run
 
 
@@ -116,17 +116,17 @@ def per_class(run: Run) -> Html:
 
 
 @drawn
+def verdict(run: Run, other: Run) -> Html:
+    ours, theirs = title(run), title(other)
+    scores = f"{ours} reads ", headline(score(run)), f" and {theirs} reads ", headline(score(other))
+    return lead(scores, ". ", compare(run, other).difference.verdict(ours, theirs))
+
+
+@drawn
 def versus(run: Run, other: Run, style: Style) -> Html:
-    ours, theirs, classes = title(run), title(other), run.data.classes
-    return join(
-        lead(
-            f"{ours} reads {score(run)} and {theirs} reads {score(other)}. ",
-            strong(compare(run, other).difference.verdict(ours, theirs)),
-        ),
-        side_by_side(
-            matrix(ours, confusion(run), classes, style, beside=confusion(other)),
-            matrix(theirs, confusion(other), classes, style, beside=confusion(run)),
-        ),
+    return side_by_side(
+        matrix(title(one), confusion(one), run.data.classes, style, beside=confusion(beside))
+        for one, beside in ((run, other), (other, run))
     )
 
 

@@ -48,7 +48,7 @@ def _ink(strokes: str) -> Html:
 def prompt(room: Room, label: int) -> Html:
     name = room.classes[label]
     words = f"Draw {'an' if name == '8' else 'a'} {name}" if room.classes == DIGIT_NAMES else f"Draw: {name}"
-    return answering("room view", tag("h1.prompt", words, aria_live="polite"))
+    return tag("h1.prompt", words, aria_live="polite")
 
 
 def receipt(run: Run | None, last: Drawing, sent: int, centred: bool) -> Html:

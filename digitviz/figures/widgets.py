@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from digitviz.cache import drawn
 from digitviz.figures.markup import Html, button, tag
 from digitviz.recipe import spell
 
@@ -13,7 +14,12 @@ def _labelled(kind: str, label: str, hint: str | None, *control: Any) -> Html:
 
 
 def menu(label: str, key: str, options: Mapping[Any, str], value: Any, hint: str | None = None) -> Html:
-    choices = [tag("option", name, value=spell(option)) for option, name in options.items()]
+    return _menu(label, key, tuple(options.items()), value, hint)
+
+
+@drawn
+def _menu(label: str, key: str, options: tuple[tuple[Any, str], ...], value: Any, hint: str | None) -> Html:
+    choices = [tag("option", name, value=spell(option)) for option, name in options]
     return _labelled(
         "menu", label, hint, tag("select", choices, aria_label=label, data_key=key, data_value=spell(value))
     )

@@ -34,7 +34,6 @@ _SETUP = {
     "pages": [page.path for page in PAGES.values()],
     "liveCanvas": LIVE_CANVAS,
     "defaultNetwork": DEFAULT,
-    "mostMegabytes": st.get_option("server.maxUploadSize"),
 }
 _SETUP_BYTES = json.dumps(_SETUP).encode()
 _page = st.components.v2.component("digitviz_page", js=_SCRIPT, isolate_styles=False)
@@ -102,7 +101,10 @@ def answer(page: str) -> None:
 
 def show(key: str, *figures: Any) -> None:
     """Draw figures, one below the other."""
-    _figure(key=f"figure-{key}", data=join(figures).encode())
+    if html := join(figures):
+        _figure(key=f"figure-{key}", data=html.encode())
+    else:
+        st.empty()  # so that what follows keeps its place
 
 
 def query() -> dict[str, str]:

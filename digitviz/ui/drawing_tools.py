@@ -59,7 +59,9 @@ def _pad(data: Dataset) -> Drawn:
 
 
 def _picture(widget: Callable[..., Any], data: Dataset, skip: frozenset[str]) -> Drawn:
-    if (picture := uploads.receive("picture", widget, _shrunk, drop=True)) is None:
+    if (
+        picture := uploads.receive("picture", widget, st.get_option("server.maxUploadSize"), _shrunk, drop=True)
+    ) is None:
         return None
     show("picture", drawing.photo(picture))
     return ink.prepare(ink.open_picture(io.BytesIO(picture)), data, skip)

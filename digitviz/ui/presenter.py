@@ -16,7 +16,7 @@ from digitviz.errors import UserError
 from digitviz.experiments.relatives import title
 from digitviz.figures import room as figures
 from digitviz.figures import widgets
-from digitviz.figures.markup import Html, action, answering, note, notice, side_by_side, tag
+from digitviz.figures.markup import Html, action, note, notice, side_by_side, tag
 from digitviz.run import Run
 
 PACE = 1  # seconds between looks at the room
@@ -62,7 +62,7 @@ def present(room: Room, projecting: bool) -> None:
     _settings(room, projecting)
     left, right = st.columns([4, 7])
     with left:
-        show("invitation", answering("room", invitation(room)))
+        show("invitation", invitation(room))
         if not projecting:
             _housekeeping(room, run, len(marking.drawings))
     with right:

@@ -22,19 +22,20 @@ from digitviz.networks import ACTIVATIONS
 from digitviz.run import Run
 
 
-def _files_for(name: str, label: str, several: bool) -> Files:
+def _files_for(name: str, label: str, megabytes: int, several: bool = False) -> Files:
     """The files that the visitor has chosen, each with a button that takes it out."""
     visitor, waiting = visitors.current(), f"{name} files"
     earlier: Files = visitor.things.get(waiting, {})
 
     def take(new: Files) -> Files:
         files = earlier | new if several else new
-        if sum(map(len, files.values())) > data_files.BROWSER_BYTES:
-            raise UserError(f"Together the files are over the browser's limit of {data_files.BROWSER_BYTES >> 20} MB.")
+        if sum(map(len, files.values())) > megabytes << 20:
+            raise UserError(f"Together the files are over the browser's limit of {megabytes} MB.")
         return files
 
     browser.on("forget", lambda file: visitor.keep(waiting, {key: earlier[key] for key in earlier.keys() - {file}}))
-    files = uploads.receive(waiting, partial(st.file_uploader, label, accept_multiple_files=several), take) or {}
+    widget = partial(st.file_uploader, label, accept_multiple_files=several, max_upload_size=megabytes)
+    files = uploads.receive(waiting, widget, megabytes, take) or {}
     chips = [button("chip", do("forget", file), f"Take out {file}", f"{file} ✕") for file in files]
     show("files", tag("div.actions.files", chips or note("No file is chosen yet.")))
     return files
@@ -55,9 +56,9 @@ def _add(label: str, name: str, files: Files, read: Callable[[], Any]) -> None:
     jobs.offer(label, jobs.Work("add", "Reading your files", hash(key), add))
 
 
-def _limits(megabytes: int, command: str) -> Html:
+def _limits(command: str) -> Html:
     return note(
-        f"Up to {megabytes} MB. Only this browser sees it, until you bring another or stay away for "
+        "Only this browser sees it, until you bring another or stay away for "
         f"{visitors.KEPT // 3600} hours. To keep it for everybody: ",
         tag("code", command),
     )
@@ -65,7 +66,11 @@ def _limits(megabytes: int, command: str) -> Html:
 
 def network_form(run: Run) -> None:
     show("invitation", lead("Bring a network that you trained elsewhere, and open it on every page."))
-    files = _files_for(visitors.OWN_NETWORK, "Its weights: safetensors, or .npz of weights and biases in turn", False)
+    files = _files_for(
+        visitors.OWN_NETWORK,
+        "Its weights: safetensors, or .npz of weights and biases in turn",
+        network_files.BROWSER_BYTES >> 20,
+    )
     with controls.row() as row:
         data = choose_data(row, "The data that it reads", run)
         activation = row.menu("Activation", "assume", {"": "as the file says, or relu", **{n: n for n in ACTIVATIONS}})
@@ -81,14 +86,17 @@ def network_form(run: Run) -> None:
 
     _add("Add the network", visitors.OWN_NETWORK, files, read)
     own = visitors.own(visitors.OWN_NETWORK)
-    limits = _limits(network_files.BROWSER_BYTES >> 20, "digitviz add-network FILE --data D --name NEW")
+    limits = _limits("digitviz add-network FILE --data D --name NEW")
     show("own", own and answering("add", training.added_network(own)), limits)
 
 
 def data_form(run: Run) -> None:
     show("invitation", lead("Bring small grey images in 2 to 64 classes, and train a network on them."))
     files = _files_for(
-        visitors.OWN_DATA, ".npz, CSV, IDX files, or a zip with a folder of pictures for each class", True
+        visitors.OWN_DATA,
+        ".npz, CSV, IDX files, or a zip with a folder of pictures for each class",
+        data_files.BROWSER_BYTES >> 20,
+        several=True,
     )
     with controls.row() as row, row.folded("If the file does not say") as more:
         classes = more.text("Class names", "names", str, "", "--classes: in order, with commas between.")
@@ -101,5 +109,5 @@ def data_form(run: Run) -> None:
 
     _add("Add the data", visitors.OWN_DATA, files, read)
     own = visitors.own(visitors.OWN_DATA)
-    limits = _limits(data_files.BROWSER_BYTES >> 20, "digitviz add-data PATH --name NEW")
+    limits = _limits("digitviz add-data PATH --name NEW")
     show("own", own and answering("add", training.added_data(own, run.name)), limits)

@@ -15,7 +15,9 @@ from digitviz.figures.markup import notice
 Files = dict[str, bytes]
 
 
-def receive(name: str, widget: Callable[..., Any], take: Callable[[Files], Any], drop: bool = False) -> Any:
+def receive(
+    name: str, widget: Callable[..., Any], megabytes: int, take: Callable[[Files], Any], drop: bool = False
+) -> Any:
     """Show a widget for files. The visitor keeps what `take` makes of them, under `name`, and that is given back.
 
     If the files are refused, a notice says why. `drop` then lets go of what they were meant to replace.
@@ -28,9 +30,8 @@ def receive(name: str, widget: Callable[..., Any], take: Callable[[Files], Any],
             visitor.keep(name, None)
 
     # Streamlit would turn such a file away with nothing but an icon, so the browser reports it instead.
-    limit = st.get_option("server.maxUploadSize")
-    browser.on("too large", lambda file: refuse(f"{file[:80]} is over the browser's limit of {limit} MB."))
-    if given := widget(key=f"upload-{st.session_state.setdefault('uploads', 0)}"):
+    browser.on("too large", lambda file: refuse(f"{file[:80]} is over the browser's limit of {megabytes} MB."))
+    if given := widget(key=f"upload-{megabytes}mb-{st.session_state.setdefault('uploads', 0)}"):
         files = given if isinstance(given, list) else [given]
         try:
             visitor.keep(name, take({file.name: file.getvalue() for file in files}))

@@ -29,7 +29,9 @@ function write(search, { path = location.pathname, replace = false } = {}) {
     search.set("view", search.get("view") || "present")
   }
   const address = path + `?${search}`.replace(/\?$/, "").replaceAll("%2C", ",")
-  if (address !== location.pathname + location.search) history[replace ? "replaceState" : "pushState"](null, "", address)
+  if (address === location.pathname + location.search) return
+  if (path !== location.pathname || ["view", "room"].some((key) => search.get(key) !== query().get(key))) startAtTop()
+  history[replace ? "replaceState" : "pushState"](null, "", address)
 }
 
 function withChanges(search, changes) {

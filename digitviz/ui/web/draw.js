@@ -3,6 +3,7 @@ const GRID_ITEM = ":is(button, a)"
 const touched = new Set() // controls whose new value the server has not yet drawn
 let editing = null // the one that is being typed in or dragged
 let finger = null // what was last tapped, and where it stood
+let turning = false // to another page or view, where nothing of this one will stand
 let awaited = null // the key or action whose result should come into view
 
 const scroller = () => document.querySelector(".stMain")
@@ -39,6 +40,7 @@ function draw(root) {
 
 function afterDrawing() {
   if (settled()) touched.clear()
+  if (settled()) turning = false
   for (const control of all(".dv [data-key]")) if (control !== editing && !touched.has(control)) showValue(control)
   for (const slider of all(".dv [data-options]")) labelSlider(slider)
   for (const link of all(".dv a.onward")) link.setAttribute("href", destination(link).href.slice(location.origin.length))
@@ -82,6 +84,12 @@ function markChosen() {
 }
 
 const offsetOf = (element) => element.getBoundingClientRect().top
+
+function startAtTop() {
+  turning = true
+  finger = null
+  scroller().scrollTo(0, 0)
+}
 
 // If something above the finger changes size, the page scrolls by as much.
 function keepUnderFinger() {

@@ -4,6 +4,7 @@
 let penDown = false
 
 const sheet = () => document.querySelector("[data-ink]")
+const toolbar = () => all(".st-key-pen *").find((host) => host.shadowRoot)?.shadowRoot.querySelector(".dc-toolbar")
 const allInk = () => recall("sessionStorage", "ink") ?? {}
 const liveInk = () => ({ [setup.liveCanvas]: allInk()[setup.liveCanvas] }) // any other goes only with an action
 
@@ -16,7 +17,13 @@ function editInk(edit) {
   tap(() => {})
 }
 
+// The surface's own buttons are out of sight, and must be out of the keyboard's reach too.
+function hideToolbar() {
+  toolbar()?.style.setProperty("visibility", "hidden")
+}
+
 function showInk() {
+  hideToolbar()
   const strokes = allInk()[sheet()?.dataset.ink] ?? []
   sheet()?.firstChild.setAttribute("d", strokes.map((points) => `M${points.join(" ")}h0`).join(""))
 }
@@ -36,7 +43,7 @@ function penStroke(down) {
 }
 
 function wipeSurface() {
-  const undo = all(".st-key-pen *").find((host) => host.shadowRoot)?.shadowRoot.querySelector("[title=Undo]")
+  const undo = toolbar()?.querySelector("[title=Undo]")
   if (penDown || !undo || undo.disabled) return
   undo.click()
   setTimeout(wipeSurface, 30)

@@ -25,6 +25,7 @@ function install(data) {
     ["change", onFiles],
     ["drop", onFiles],
     ["keydown", onKey],
+    ["keydown", hideToolbar],
     ["pointerdown", onPointerDown],
     ["pointermove", (event) => event.target.closest("[data-still]") && (aimedAt = performance.now())],
     ["scroll", onScroll],

@@ -95,7 +95,6 @@ function hear(said) {
 function obey({ say: words, go, download }) {
   if (words) say(words)
   if (go) write(new URLSearchParams(go))
-  if (go) scroller().scrollTo(0, 0)
   if (download) saveAs(download.name, `./${download.url.slice(download.url.indexOf("media/"))}`)
 }
 
@@ -125,5 +124,6 @@ function onHistory(event) {
   if (waiting) told = null
   ;[asked, action, waiting, taps.length] = [location.href, null, false, 0]
   say("")
+  finger = null
   advance()
 }

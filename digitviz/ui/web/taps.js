@@ -17,7 +17,7 @@ function isStray(event) {
 }
 
 function hold(element) {
-  finger = { element, top: offsetOf(element) }
+  if (!turning) finger = { element, top: offsetOf(element) }
 }
 
 function follow(link) {
@@ -25,8 +25,8 @@ function follow(link) {
   tap(() => {
     const url = destination(copy)
     write(url.searchParams, { path: url.pathname })
-    ;[awaited, finger] = [[...url.searchParams.keys()].at(-1), null]
-    scroller().scrollTo(0, 0)
+    awaited = [...url.searchParams.keys()].at(-1)
+    startAtTop()
   })
 }
 
@@ -81,7 +81,8 @@ function onLeave({ target }) {
 
 function onFiles(event) {
   const files = [...(event.target.files ?? event.dataTransfer?.files ?? [])]
-  const large = event.target.closest(".stFileUploader") && files.find((file) => file.size > setup.mostMegabytes * 1e6)
+  const megabytes = event.target.closest(".stElementContainer")?.className.match(/upload-(\d+)mb/)?.[1] // see uploads.py
+  const large = files.find((file) => file.size > megabytes * 1e6)
   if (!large) return
   event.preventDefault()
   event.stopPropagation()

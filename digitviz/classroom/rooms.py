@@ -23,7 +23,6 @@ MOST_A_MINUTE = 60  # from one visitor
 MOST_DRAWINGS = 10_000  # in a room
 MOST_ROOMS = 500
 EMPTY_HOURS = 24  # after which a room with no drawing expires
-REMOVED = "The presenter has removed your drawings, and this room takes no more from you."
 
 KEY_BYTES = 150  # so long that a status bar on a projector has no room for all of a presenter's link
 
@@ -184,15 +183,20 @@ def progress(room: Room, visitor: str) -> tuple[int, Drawing | None]:
     return (0, None) if turn is None else (turn + 1, Drawing(*last) if last[-1] else None)
 
 
+def refusal(room: Room, visitor: str) -> str:
+    """Why the room takes nothing from a visitor for now, or "" if it does."""
+    if visitor in removed_visitors(room):
+        return "The presenter has removed your drawings, and this room takes no more from you."
+    return "The room is paused. Your drawing is still here: send it when the room opens again." if room.paused else ""
+
+
 def send(room: Room, visitor: str, turn: int, strokes: list[np.ndarray]) -> None:
     """Keep a visitor's drawing for one turn. The same turn sent again changes nothing."""
     if sum(map(len, strokes)) > MOST_POINTS:
         raise UserError(f"A drawing may have {MOST_POINTS:,} points. Clear it and draw just the one.")
     points = [stroke.clip(-CANVAS, 2 * CANVAS).round().astype(int).tolist() for stroke in strokes]
-    if find(room.code).paused:
-        raise UserError("The room is paused. Your drawing is still here: send it when the room opens again.")
-    if visitor in removed_visitors(room):
-        raise UserError(REMOVED)
+    if words := refusal(find(room.code), visitor):
+        raise UserError(words)
     with _database() as database:
         (recent,) = database.execute(
             "SELECT count(*) FROM drawings WHERE room = ? AND visitor = ? AND sent > ?",

@@ -31,9 +31,10 @@ def attend(room: Room) -> None:
     visitor = rooms.join(room, visitor_token())
     turn, last = rooms.progress(room, visitor)
     sheet = f"{room.code} {turn}"  # each turn has a canvas of its own
+    refusal = rooms.refusal(room, visitor)
 
     def send(tapped: str) -> None:
-        if tapped != str(turn):  # that turn's drawing is in already
+        if refusal or tapped != str(turn):  # the page says why not, or that turn's drawing is in already
             return
         if sketch_of(strokes := canvas.strokes(sheet), rooms.CANVAS) is None:
             sent = "Your last drawing was sent." if turn else "There is nothing to send yet."
@@ -41,10 +42,10 @@ def attend(room: Room) -> None:
         rooms.send(room, visitor, turn, strokes)
 
     browser.on("send", send)
-    refusal = rooms.REMOVED if visitor in rooms.removed_visitors(room) else room.paused and "The room is paused."
     with st.container(key="pupil"):
         show("prompt", figures.prompt(room, rooms.prompt(room, visitor, turn)))
-        canvas.draw(sheet, tag("div.wide-buttons", action("Send", do("send", turn), main=True)))
+        button = action("Send", do("send", turn), main=True, disabled="" if refusal else None)
+        canvas.draw(sheet, tag("div.wide-buttons", button))
         receipt = last and figures.receipt(network_of(room), last, turn, room.centring)
         show("receipt", refusal and notice(refusal), receipt, note(f"Room {room.code}."), figures.PRIVACY)
     browser.look_again(PAUSED_PACE if refusal else PACE)

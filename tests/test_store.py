@@ -84,6 +84,16 @@ def test_a_damaged_file_costs_that_one_run(home, file, spoil):
     assert digitviz.load("good").kept == RUN.kept
 
 
+def test_one_changed_byte_in_the_weights_is_noticed(home):
+    runs.save(RUN, "mine")
+    path = home / "networks/mine/weights.safetensors"
+    content = bytearray(path.read_bytes())
+    content[-3] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(UserError, match="mine are damaged"):
+        digitviz.load("mine")
+
+
 def test_a_damaged_cached_run_is_trained_again():
     name = runs.cache(RUN).name
     (folders.network_folder(name) / "weights.safetensors").write_bytes(b"")

@@ -1,5 +1,6 @@
 import re
 import sqlite3
+import time
 
 import numpy as np
 import pytest
@@ -125,6 +126,29 @@ def test_a_double_click_opens_one_room_and_switches_nothing(visit, slowly, fresh
         expect(page.locator(".count")).to_be_visible()
         settle(page)
     assert [(room.centring, room.wall, room.paused) for room in store.every()] == [(True, True, False)] * 2
+
+
+def test_the_second_half_of_a_double_click_misses_what_the_first_put_there(visit):
+    page = visit("/Classroom")
+    open_room(page)
+    box = button(page, "Projector view").bounding_box()
+    # The two halves are stamped 0.1 s apart, however long the page takes between them.
+    clicks, start = page.context.new_cdp_session(page), time.time()
+    for half in (0, 1):
+        for kind in ("mousePressed", "mouseReleased"):
+            place = {"x": box["x"] + 20, "y": box["y"] + 10, "timestamp": start + half / 10}
+            clicks.send("Input.dispatchMouseEvent", {"type": kind, "button": "left", "clickCount": half + 1, **place})
+        settle(page)
+        expect(button(page, "Leave the projector view")).to_be_visible()
+
+
+def test_an_action_that_a_cut_swallows_is_sent_again(slowly):
+    page = slowly("/Classroom")
+    press(page, "Open a room")
+    page.connection.cut()
+    wait_until_offline(page)
+    page.connection.open = True
+    expect(page.locator(".count")).to_have_text("0 drawings")
 
 
 def test_send_takes_the_last_stroke_counts_once_and_outlasts_a_cut(visit, slowly, fresh, store):

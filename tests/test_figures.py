@@ -1,0 +1,59 @@
+"""Marks are where their numbers say, in the colours that the legend says."""
+
+import base64
+import io
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import digitviz
+from digitviz.analysis.embedding import Plane
+from digitviz.figures import embedding
+from digitviz.figures.charts import Axis, Bar, Plot, bars
+from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.portraits import portrait
+
+RUN = digitviz.load("digits-mlp")
+
+
+def pixels_of(html):
+    content = base64.b64decode(re.search('base64,([^"]*)', html)[1])
+    return np.asarray(Image.open(io.BytesIO(content)).convert("RGB")).astype(int)
+
+
+def test_an_image_is_light_ink_on_black():
+    assert pixels_of(picture(np.array([[0, 1], [0.2, 0]])))[..., 0].tolist() == [[0, 255], [51, 0]]
+
+
+def test_positive_is_red_negative_is_blue_and_zero_is_neither():
+    (blue, white, red), *_ = pixels_of(Scale(2).picture(np.array([[-1.0, 0, 1]])))
+    assert (blue.argmax(), white.tolist(), red.argmax()) == (2, [247] * 3, 0)
+
+
+def test_a_units_tile_shows_its_own_weights():
+    weights, shown = RUN.model.weight("hidden1")[5].view(8, 8).numpy(), pixels_of(portrait(RUN, "hidden1", 5))
+    clear = np.abs(weights) > 0.05
+    assert np.array_equal((shown[..., 0] > shown[..., 2])[clear], (weights > 0)[clear])
+
+
+def test_bars_start_at_zero_and_are_as_long_as_their_values():
+    found = re.findall(r"left:([\d.]+)%;width:([\d.]+)%", bars([Bar("a", 3, "", interval=(2, 2.6)), Bar("b", -1, "")]))
+    assert found == [("25.0", "75.0"), ("75.0", "15.0"), ("0.0", "25.0")]
+
+
+def test_more_is_further_right_and_further_up():
+    plot = Plot(Axis("x", 0, 10), Axis("y", 0, 4))
+    assert 'points="0,1000 500,250"' in plot.line([0, 5], [0, 3], "red")
+    assert "left:50.0%;top:25.0%" in plot.pin(5, 3, "here")
+    assert 'style="bottom:75.0%"><span>3<' in plot.draw([])
+
+
+@pytest.mark.parametrize("label", [0, 4])
+def test_a_tap_on_a_classs_name_finds_that_class(label):
+    plane, marks = Plane("hidden1"), embedding.Marks()
+    pins = re.findall(r'left:([\d.]+)%;top:([\d.]+)%"><span class="class"', embedding.scatter(RUN, plane, marks, ()))
+    tap = tuple(round(10 * float(share)) for share in pins[label])
+    found = re.findall(r'title="Number \d+: (\d)', embedding.selection(RUN, plane, marks, (tap,), 0))
+    assert (len(found), found.count(str(label)) >= 10) == (12, True)

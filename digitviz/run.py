@@ -158,8 +158,8 @@ class Run:
         return self._models[epoch]
 
     def at(self, epoch: int) -> "Run":
-        """The run as it stood after one of its `epochs`."""
-        return self._view(epoch=epoch, model=self.model_at(epoch))
+        """The run as it stood after one of its `epochs`, with every unit on."""
+        return self._view(epoch=epoch, model=self.model_at(epoch), measurements=self._measurements)
 
     def without(self, layer: str, units: tuple[int, ...]) -> "Run":
         """The run with some units of one layer switched off: an ablation."""
@@ -170,12 +170,16 @@ class Run:
 
     def _view(self, **changes: Any) -> "Run":
         view = copy.copy(self)
-        vars(view).update(changes, _models=self._models, _digest=self._digest)
+        vars(view).update(changes, _models=self._models, _measurements=self._measurements, _digest=self._digest)
         return view
 
     @cached_property
     def _models(self) -> dict[int, Network]:
         return {self.kept: self.model}
+
+    @cached_property
+    def _measurements(self) -> dict[str, np.ndarray]:
+        return self.measurements
 
     @cached_property
     def _digest(self) -> str:

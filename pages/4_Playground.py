@@ -124,15 +124,12 @@ def shift_view(run: Run) -> None:
     summary = st.container()
     with controls.row() as row:
         how = shift.Disturbance(
-            row.slider("Right (dx)", "dx", shift.OFFSETS, -1),
+            row.slider("Right (dx)", "dx", shift.OFFSETS, shift.USUAL.dx),
             row.slider("Down (dy)", "dy", shift.OFFSETS, 0),
             row.slider("Turn (degrees)", "turn", range(-90, 91, 5), 0),
             row.slider("Noise (deviation)", "noise", [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1], 0),
         )
-        broken = shift.first_broken(run, how)
-        image = row.number(
-            "Test image", "image", len(run.test), gallery.usual_image(run.data) if broken is None else broken
-        )
+        image = row.number("Test image", "image", len(run.test), shift.most_fragile(run))
     left, right = st.columns(2)
     with left:
         show("image", shift_figures.one_image(run, image, how))

@@ -45,7 +45,7 @@ def recipe_view(run: Run) -> None:
         browser.on("train", lambda _: jobs.start(work))
         if jobs.follow(work, partial(training.live, recipe, data)):
             return
-        if trained and jobs.collect(work):
+        if trained and jobs.collect(work) and trained.name != run.name:
             browser.amend({"net": trained.name, "start": start.name})
         show("result", training.result(trained, start) if trained else training.untrained(recipe))
         if trained:

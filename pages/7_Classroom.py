@@ -27,7 +27,7 @@ def lobby(problem: str = "") -> None:
     def open_room() -> None:
         if visitors.own(run.name):
             raise UserError("Only you can see this network, so a room cannot use it. Choose another to open one.")
-        room = rooms.create(run.name, run.data.classes)
+        room = rooms.create(run.name, run.data.classes, browser.request().tap)
         browser.go({"room": room.code, "key": room.key})
 
     show("lobby", figures.lobby(run))

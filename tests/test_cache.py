@@ -34,6 +34,8 @@ def test_views_of_a_run_are_told_apart():
     assert run.at(0).at(run.kept).cache_key == run.cache_key
     assert score(run.without("hidden1", tuple(range(32)))).correct < 40
     assert score(run).correct == 349
+    ablated = run.without("hidden1", tuple(range(20)))
+    assert (score(ablated).correct, score(ablated.at(run.kept)).correct) == (220, 349)
 
 
 def zero_the_second_half(folder):

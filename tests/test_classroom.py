@@ -79,6 +79,11 @@ def test_a_drawing_is_read_alike_alone_and_on_the_wall(room):
     assert Marking(drawings).answers(run).tolist() == [Marking([one]).answers(run)[0] for one in drawings]
 
 
+def test_opening_a_room_twice_with_one_secret_opens_one():
+    first, again, other = (rooms.create("mnist-mlp", DIGIT_NAMES, secret) for secret in "aab")
+    assert (again, rooms.every()) == (first, [first, other])
+
+
 def test_one_room_cannot_touch_another(room):
     fill(room, 1, 1)
     other = rooms.create("mnist-mlp", DIGIT_NAMES)

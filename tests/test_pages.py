@@ -82,11 +82,12 @@ def refused_keys(app):
 
 def expected_notices(address, run):
     """The beginnings of the only notices that these views may show."""
+    linear = not run.model.hidden and run.model.first.kind == "dense"
     if "view=why" in address and (not run.model.sees_every_pixel or run.recipe.shuffle == "each"):
         return ["The theorem needs"]
-    if "view=seeds" in address and not run.model.hidden:
+    if "view=seeds" in address and linear:
         return ["A linear network has one best"]
-    if "view=grid" in address and not run.model.hidden:
+    if "view=grid" in address and linear:
         return ["A linear network has no width"]
     if "view=grid" in address and run.name.startswith("mnist-cnn"):
         return ["The browser's limit is 3,000 billion"]

@@ -1,5 +1,6 @@
 """Rooms and their drawings, in SQLite. A drawing is on the disk before it is acknowledged."""
 
+import base64
 import hashlib
 import json
 import secrets
@@ -102,7 +103,13 @@ def _database() -> Iterator[sqlite3.Connection]:
         raise UserError(f"The rooms cannot be read or saved: {cause}. Check the disk, or set DIGITVIZ_HOME.") from error
 
 
-def create(network: str, classes: tuple[str, ...]) -> Room:
+def create(network: str, classes: tuple[str, ...], secret: str = "") -> Room:
+    """A new room, whose key is made from the secret. The same secret again gives the same room."""
+    key = base64.urlsafe_b64encode(
+        hashlib.shake_256((secret or secrets.token_hex()).encode()).digest(KEY_BYTES)
+    ).decode()
+    for room in _rooms("WHERE key = ?", key):
+        return room
     with _database() as database:
         database.execute(
             "DELETE FROM rooms WHERE opened < ? AND code NOT IN (SELECT room FROM drawings WHERE strokes NOT NULL)",
@@ -113,7 +120,7 @@ def create(network: str, classes: tuple[str, ...]) -> Room:
             raise UserError(f"This server is at its limit of {MOST_ROOMS} rooms. Its owner can run: digitviz rooms")
         while (code := "".join(secrets.choice(_LETTERS) for _ in range(5))) in taken:
             pass
-        room = Room(code, secrets.token_urlsafe(KEY_BYTES), classes, network)
+        room = Room(code, key, classes, network)
         database.execute(
             "INSERT INTO rooms (code, key, network, classes, opened) VALUES (?, ?, ?, ?, ?)",
             [code, room.key, network, json.dumps(classes), time.time()],

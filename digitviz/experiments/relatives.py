@@ -6,7 +6,7 @@ from digitviz.datasets import Dataset
 from digitviz.networks import ACTIVATIONS
 from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe, spell
 from digitviz.run import Run
-from digitviz.store.folders import CACHED
+from digitviz.store.folders import CACHED, OWN_DATA
 
 LARGE = 10_000  # training images from which MNIST's settings suit better than those of the 8×8 digits
 
@@ -36,7 +36,8 @@ def trainable(run: Run) -> Recipe:
     if run.recipe.architecture != IMPORTED:
         return run.recipe
     hidden = run.model.hidden
-    widths, filters = (tuple(layer.units for layer in hidden if layer.kind == kind) for kind in ("dense", "conv"))
+    widths = tuple(layer.units for layer in hidden if layer.kind == "dense")
+    filters = tuple(layer.units for layer in run.model.layers.values() if layer.kind == "conv")
     recipe = usual(run.data, "cnn" if filters else "mlp" if widths else "linear")
     same = [name for name in CHOICES["activation"] if hidden and ACTIVATIONS[name] is hidden[0].activation]
     shaped = replace(
@@ -61,6 +62,8 @@ def _from_shipped(recipe: Recipe) -> tuple[str, dict[str, str]]:
 
 def command(recipe: Recipe) -> str:
     """The command that trains a recipe."""
+    if recipe.data == OWN_DATA:
+        return f"digitviz add-data FILE --name mine && {command(replace(recipe, data='mine'))}"
     name, changes = _from_shipped(recipe)
     return " ".join([f"digitviz train {name}", *(f"--{key} {value}" for key, value in changes.items())])
 

@@ -32,6 +32,9 @@ class Disturbance:
         return images
 
 
+USUAL = Disturbance(dx=-1)
+
+
 @measured
 def _noise(shape: tuple[int, int]) -> np.ndarray:
     return np.random.default_rng(0).standard_normal((CHUNK, *shape), np.float32)
@@ -48,14 +51,12 @@ def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
 
 
 @measured
-def first_broken(run: Run, how: Disturbance) -> int | None:
-    """The first test image that is read correctly as it is, and wrongly once it is disturbed."""
-    for start in range(0, len(run.test), CHUNK) if how != Disturbance() else ():
-        chunk = _natural(run)[start : start + CHUNK]
-        broken = right(run)[start : start + CHUNK] & (_read(run, chunk, [how])[:, 0] != chunk.labels)
-        if broken.any():
-            return start + int(broken.argmax())
-    return None
+def most_fragile(run: Run) -> int:
+    """Among the first test images that are read correctly, the one that small shifts break most, USUAL above all."""
+    ways = [USUAL, *(Disturbance(dx, dy) for dx, dy in [(1, 0), (0, 1), (0, -1), (2, 0), (0, 2)])]
+    these = _natural(run)[:1000]
+    broken = (_read(run, these, ways) != these.labels[:, None]) & right(run)[: len(these), None]
+    return int((len(ways) * broken[:, 0] + broken.sum(1)).argmax())
 
 
 @measured

@@ -18,8 +18,9 @@ def class_name(classes: Sequence[str], label: int) -> Html:
     return tag("span.class", classes[label], style=f"--c:{palette.class_colour(label)}")
 
 
-def has_long_names(classes: Sequence[str]) -> bool:
-    return max(map(len, classes)) > 2
+def long_names(classes: Sequence[str]) -> str:
+    """The style that makes room for class names, if they need it."""
+    return ".long" if max(map(len, classes)) > 2 else ""
 
 
 def signed(value: float, form: str = ".2f") -> str:

@@ -15,7 +15,7 @@ from digitviz.datasets import Dataset, to_floats
 from digitviz.experiments.drawing import as_input
 from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, palette
-from digitviz.figures.charts import Bar, bars, class_name, has_long_names
+from digitviz.figures.charts import Bar, bars, class_name, long_names
 from digitviz.figures.gallery import captioned, tiles
 from digitviz.figures.markup import Html, button, card, join, lead, note, notice, strong, tag, toggle
 from digitviz.figures.pixels import picture
@@ -31,7 +31,7 @@ def invitation(run: Run, words: str) -> Html:
 
 def verdict(run: Run, reading: Reading) -> Html:
     classes = run.data.classes
-    answer = tag("div.answer" + ".long" * has_long_names(classes), class_name(classes, reading.answer))
+    answer = tag("div.answer" + long_names(classes), class_name(classes, reading.answer))
     words = tag(
         "div",
         f"{title(run)} reads",

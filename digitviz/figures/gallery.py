@@ -10,7 +10,7 @@ import numpy as np
 from digitviz.analysis.responses import answers
 from digitviz.cache import drawn
 from digitviz.datasets import Dataset
-from digitviz.figures.charts import has_long_names
+from digitviz.figures.charts import long_names
 from digitviz.figures.markup import Html, Intent, button, join, note, step, tag
 from digitviz.figures.pixels import picture
 from digitviz.run import Run
@@ -44,7 +44,7 @@ def marked(image: Html, classes: Sequence[str], written: int, read: int, intent:
     """An image that says how it was read."""
     name = f"Number {next(iter(intent.values()))}: {classes[written]}, read as {classes[read]}"
     caption = [tag("span", classes[written]), read != written and tag("span", f"→{classes[read]}")]
-    kind = "tile" + ".wrong" * (read != written) + ".long" * has_long_names(classes)
+    kind = ("tile" if read == written else "tile.wrong") + long_names(classes)
     return button(kind, intent, name, image, tag("span.pair", caption), aria_label=name)
 
 

@@ -52,9 +52,9 @@ def add(key: str, items: Iterable[Any]) -> Intent:
     return {f"add:{key}": ",".join(map(str, items))}
 
 
-def step(key: str, by: int) -> Intent:
-    """Count on from a key's number, or from 0."""
-    return {f"step:{key}": by}
+def step(key: str, by: int, start: int = 0) -> Intent:
+    """Count on from a key's number, or from `start` if it has none."""
+    return {f"start:{key}": start, f"step:{key}": by}
 
 
 def do(action: str, value: Any = "") -> Intent:

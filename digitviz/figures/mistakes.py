@@ -12,7 +12,7 @@ from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.experiments.relatives import title
 from digitviz.figures import gallery, palette
-from digitviz.figures.charts import bars, class_name, has_long_names, headline, score_bar
+from digitviz.figures.charts import bars, class_name, headline, long_names, score_bar
 from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, tag
 from digitviz.run import Run
 
@@ -57,7 +57,7 @@ def matrix(
     body = [
         (tag("span.side", class_name(classes, written)), [cell(written, read) for read in labels]) for written in labels
     ]
-    long = ".long" * has_long_names(classes)
+    long = long_names(classes)
     cells = tag(f"div.matrix{long}", top, body, style=f"--across:{len(classes)}", role="group", aria_label=heading)
     return card(
         heading,

@@ -47,7 +47,7 @@ def _layer(run: Run, name: str, output: np.ndarray) -> Html:
             _to_unit(run, name, unit, "tile", scale.picture(values), title=f"Filter {unit}")
             for unit, values in enumerate(output[:MOST_MAPS])
         ]
-        shown = f"{MOST_MAPS} of " * (len(output) > MOST_MAPS)
+        shown = f"{MOST_MAPS} of " if len(output) > MOST_MAPS else ""
         return _stage(f"{name}: {shown}{len(output)} feature maps", tiles(maps, name, "maps"), scale.legend())
     across = int(np.ceil(np.sqrt(2 * len(output))))
     if len(output) > MOST_CELLS:

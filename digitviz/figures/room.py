@@ -16,7 +16,21 @@ from digitviz.experiments.drawing import as_input
 from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, gallery, mistakes, palette, reading
 from digitviz.figures.charts import class_name, headline, with_interval
-from digitviz.figures.markup import Html, action, answering, button, card, do, join, lead, note, strong, table, tag
+from digitviz.figures.markup import (
+    Html,
+    action,
+    answering,
+    button,
+    card,
+    do,
+    join,
+    lead,
+    note,
+    step,
+    strong,
+    table,
+    tag,
+)
 from digitviz.figures.strips import samples
 from digitviz.run import Run
 
@@ -78,25 +92,35 @@ def summary(run: Run, marking: Marking) -> Html:
     )
 
 
+def _numbered(run: Run, marking: Marking, cell: tuple[int, int] | None) -> dict[int, tuple[Drawing, int]]:
+    """The wall's drawings by their numbers, each with the class that it is read as."""
+    pairs = list(zip(marking.drawings, marking.answers(run).tolist() if marking.drawings else [], strict=True))
+    if cell:
+        return dict(enumerate((one, read) for one, read in pairs if (one.label, read) == cell))
+    return {one.number: (one, read) for one, read in pairs}
+
+
+def wall_end(run: Run, marking: Marking, cell: tuple[int, int] | None, asked: str) -> int:
+    """Older and Newer stop at the first drawing and at the last."""
+    return min(max(int(asked), WALL), max(_numbered(run, marking, cell), default=-1) + 1)
+
+
 @drawn
 def wall(run: Run, marking: Marking, cell: tuple[int, int] | None, upto: int | None, chosen: Drawing | None) -> Html:
     """The newest drawings, or those before number `upto`: all of them, or the ones in one cell of the matrix.
 
-    A drawing keeps its place until it gives way to the one that came WALL later, and a removed one leaves a gap.
+    A drawing keeps its place until it gives way to the one that came WALL later. On the whole wall, a removed one
+    leaves a gap.
     """
-    classes, answers = run.data.classes, marking.answers(run).tolist() if marking.drawings else []
-    numbered = {one.number: (one, read) for one, read in zip(marking.drawings, answers, strict=True)}
-    if cell:
-        numbered = dict(enumerate((one, read) for one, read in numbered.values() if (one.label, read) == cell))
-    count = max(numbered, default=-1) + 1
-    end = count if upto is None else upto
+    classes, numbered = run.data.classes, _numbered(run, marking, cell)
+    end = max(numbered, default=-1) + 1 if upto is None else upto
     places = [tag("span.tile")] * WALL
     for number, (one, read) in reversed(numbered.items()):  # so that the chosen one does not give way
         if end - WALL <= number < end or one == chosen:
             places[number % WALL] = gallery.marked(_ink(one.strokes), classes, one.label, read, {"drawing": one.id})
     turns = [
-        button("chip", {"upto": max(end - WALL, WALL), "drawing": ""}, "Older", "Older"),
-        button("chip", {"upto": end + WALL if end + WALL < count else "", "drawing": ""}, "Newer", "Newer"),
+        button("chip", {**step("upto", -WALL, end), "drawing": ""}, "Older", "Older"),
+        button("chip", {**step("upto", WALL, end), "drawing": ""}, "Newer", "Newer"),
         button("chip", {"upto": "", "drawing": "", "cell": ""}, "Follow new drawings", "Follow new drawings"),
         note("New drawings take the places of the oldest." if upto is None else "The wall is standing still."),
     ]

@@ -6,9 +6,10 @@ state. Every run ends with an answer that says what was drawn, so the browser kn
 
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ class Request:
     ink: dict[str, Any] = field(default_factory=dict)  # the strokes on each canvas
     action: str = ""  # blank once it has been carried out
     value: str = ""
+    tap: str = ""  # a secret that is the same each time one action is sent
 
     @classmethod
     def of(cls, sent: Any) -> "Request":
@@ -61,17 +63,17 @@ class Request:
 @dataclass
 class _Session:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
-    runs: int = 0
+    runs: Iterator[int] = field(default_factory=count)
     request: Request = field(default_factory=Request)
-    reply: dict[str, Any] = field(default_factory=dict)  # to that request; every answer repeats it, in case one is lost
-    query: dict[str, str] = field(default_factory=dict)
-    answer: dict[str, Any] = field(default_factory=dict)  # of this run
+    reply: dict[str, Any] = field(default_factory=dict)  # to that request
 
 
-_session: ContextVar[_Session] = ContextVar("session")
+# Each run has its own, since Streamlit may start the next before this one has stopped.
+_request: ContextVar[Request] = ContextVar("request")
+_answer: ContextVar[dict[str, Any]] = ContextVar("answer")
 
 
-def listen() -> None:
+def listen(page: str) -> None:
     """Begin a run: send the styles and scripts, and hear what the browser has sent."""
     heard = Request.of(_page(key="page", data=_SETUP_BYTES, on_request_change=lambda: None).request)
     session = st.session_state.setdefault("session", _Session())
@@ -79,24 +81,23 @@ def listen() -> None:
         if heard.session != session.id:  # after a restart, Streamlit sends the last request again
             heard.action = ""
         session.request, session.reply = heard, {}
-    session.query, session.answer = {key: text for key, text in st.query_params.items() if key in KEYS}, {}
-    _session.set(session)
+    _request.set(session.request)
+    _answer.set(
+        {
+            "session": session.id,
+            "run": next(session.runs),  # so that every answer is news
+            "heard": session.request.number,
+            "reply": session.reply,  # every answer repeats it, in case one is lost
+            "page": page,
+            "query": {key: text for key, text in st.query_params.items() if key in KEYS},
+        }
+    )
 
 
-def answer(page: str) -> None:
+def answer() -> None:
     """End a run."""
-    session = _session.get()
-    session.runs, session.request.action = session.runs + 1, ""
-    said = {
-        "session": session.id,
-        "run": session.runs,
-        "heard": session.request.number,
-        "reply": session.reply,
-        "page": page,
-        "query": session.query,
-        **session.answer,
-    }
-    show("answer", tag("data", value=json.dumps(said)))
+    show("answer", tag("data", value=json.dumps(_answer.get())))
+    request().action = ""
 
 
 def show(key: str, *figures: Any) -> None:
@@ -107,12 +108,16 @@ def show(key: str, *figures: Any) -> None:
         st.empty()  # so that what follows keeps its place
 
 
+def page() -> str:
+    return _answer.get()["page"]
+
+
 def query() -> dict[str, str]:
-    return _session.get().query
+    return _answer.get()["query"]
 
 
 def request() -> Request:
-    return _session.get().request
+    return _request.get()
 
 
 def on(action: str, carry_out: Callable[[str], object]) -> None:
@@ -133,14 +138,14 @@ def on(action: str, carry_out: Callable[[str], object]) -> None:
 
 def say(words: str) -> None:
     """In reply to an action: a message that stays until the next tap."""
-    _session.get().reply["say"] = words
+    _answer.get()["reply"]["say"] = words
 
 
 def go(query: dict[str, Any]) -> None:
     """In reply to an action: another address on this page. The browser keeps a room's `key` out of it."""
     if "key" in query:
         request().keys.insert(0, query["key"])
-    _session.get().reply["go"] = {key: spell(value) for key, value in query.items()}
+    _answer.get()["reply"]["go"] = {key: spell(value) for key, value in query.items()}
 
 
 def download(action: str, name: str, make: Callable[[], bytes | str]) -> None:
@@ -150,17 +155,17 @@ def download(action: str, name: str, make: Callable[[], bytes | str]) -> None:
         content, files = make(), st.runtime.get_instance().media_file_mgr
         content = content.encode() if isinstance(content, str) else content
         url = files.add(content, "application/octet-stream", "download", name, is_for_static_download=True)
-        _session.get().reply["download"] = {"url": url, "name": name}
+        _answer.get()["reply"]["download"] = {"url": url, "name": name}
 
     on(action, send)
 
 
 def amend(changes: dict[str, Any]) -> None:
     """Have the browser change the address that is being drawn, unless it has moved on. "" takes a key out."""
-    _session.get().answer.setdefault("amend", {}).update({key: spell(value) for key, value in changes.items()})
+    _answer.get().setdefault("amend", {}).update({key: spell(value) for key, value in changes.items()})
 
 
 def look_again(seconds: float) -> None:
     """Have the browser ask for this page again."""
-    said = _session.get().answer
+    said = _answer.get()
     said["again"] = min(seconds, said.get("again", seconds))

@@ -13,6 +13,7 @@ from digitviz.recipe import Recipe
 from digitviz.run import Run
 from digitviz.store import data as stored_data
 from digitviz.store import folders, runs
+from digitviz.store.folders import OWN_DATA
 
 
 @loaded
@@ -67,7 +68,7 @@ def alike(run: Run) -> list[Run]:
 
 
 def data_names() -> list[str]:
-    return folders.data_names() + ([visitors.OWN_DATA] if visitors.own(visitors.OWN_DATA) else [])
+    return folders.data_names() + ([OWN_DATA] if visitors.own(OWN_DATA) else [])
 
 
 def data(name: str) -> Dataset:

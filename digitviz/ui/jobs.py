@@ -15,10 +15,11 @@ from digitviz.errors import UserError
 from digitviz.experiments import limits
 from digitviz.experiments.jobs import Job, Queue
 from digitviz.experiments.relatives import recipe_title, trainable
-from digitviz.figures.markup import Html, action, answering, do, notice, tag
+from digitviz.figures.markup import Html, action, answering, do, link, notice, tag
 from digitviz.recipe import Recipe
 from digitviz.run import Run
 from digitviz.store import runs
+from digitviz.store.folders import OWN_DATA
 from digitviz.training import trainer
 
 Result = TypeVar("Result")
@@ -40,6 +41,9 @@ class _Wait:
 
     job: Job
     title: str
+    page: str  # on which it was started
+    query: dict[str, str]
+    watched: bool = True  # whether that page was the last to show its progress
     over: bool = False  # whether it had finished before this run began, so that its result is sure to be found
     shown: bool = False  # in this run
 
@@ -52,7 +56,9 @@ def start(work: Work) -> None:
     visitor, earlier = visitors.current(), _wait()
     if earlier and not earlier.over and earlier.job.key != work.key:
         browser.say(f"You can have one job at a time, so this one was stopped: {earlier.title}.")
-    visitor.keep("job", _Wait(queue.submit(work.key, visitor.token, work.do), work.title))
+    visitor.keep(
+        "job", _Wait(queue.submit(work.key, visitor.token, work.do), work.title, browser.page(), browser.query())
+    )
 
 
 def _stop(_: str) -> None:
@@ -66,12 +72,22 @@ def before_page() -> None:
     if wait := _wait():
         wait.over, wait.shown = wait.job.finished, False
     browser.on("stop", _stop)
+    browser.on("dismiss", lambda _: visitors.current().keep("job", None))
 
 
 def after_page() -> None:
-    """A job that the page has not shown goes at the foot of the screen, with its Stop."""
-    if (wait := _wait()) and not wait.over and not wait.shown:
-        show("job", tag("div.elsewhere", _progress(wait)))
+    """A job that the page has not shown goes at the foot of the screen, and stays there with word of how it ended."""
+    if not (wait := _wait()):
+        return
+    if not wait.over:
+        wait.watched = wait.shown
+        show("job", not wait.shown and tag("div.elsewhere", _progress(wait)))
+    elif (wait.page, wait.query) == (browser.page(), browser.query()):
+        wait.watched = True
+    elif not wait.watched:
+        words = tag("label", f"{wait.title}: {'it failed' if wait.job.error else 'finished'}.")
+        way_back = link("action.main", wait.page, wait.query, "Show it")
+        show("job", tag("div.elsewhere", tag("div.job", words, way_back, action("Close", do("dismiss")))))
 
 
 def _progress(wait: _Wait) -> Html:
@@ -124,7 +140,7 @@ def on_request(label: str, action: str, find: Callable[..., Result], *args: Any,
 def training(recipe: Recipe, data: Dataset) -> Work:
     """Refuses a recipe that is past the limits."""
     limits.admit([recipe], data)
-    name, owner = runs.name_for(recipe, data), visitors.current() if data.name == visitors.OWN_DATA else None
+    name, owner = runs.name_for(recipe, data), visitors.current() if data.name == OWN_DATA else None
 
     def train(job: Job) -> None:
         run = trainer.train(recipe, data, job.watch).renamed(name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, jobs, tuning, visitors
+from digitviz.ui import address, browser, catalog, jobs, tuning
 from digitviz.ui.browser import show
 
 from digitviz.datasets import Dataset
@@ -16,7 +16,7 @@ from digitviz.figures import navigation, widgets
 from digitviz.figures.markup import Html, answering, notice, tag
 from digitviz.recipe import DEFAULT
 from digitviz.run import Run
-from digitviz.store.folders import CACHED, network_names
+from digitviz.store.folders import CACHED, OWN_DATA, OWN_NETWORK, network_names
 
 
 class _Unknown(Exception):
@@ -40,7 +40,7 @@ def open_bare(file: str, draw: Callable[[], None]) -> None:
     tuning.after_imports()
     page = navigation.PAGES[Path(file).name]
     st.set_page_config(f"{page.name} · digitviz", navigation.ICON, layout="wide")
-    browser.listen()
+    browser.listen(page.path)
     jobs.before_page()
     try:
         with right_of_way():
@@ -50,10 +50,10 @@ def open_bare(file: str, draw: Callable[[], None]) -> None:
     except UserError as error:
         show("error", answering("*", notice(str(error))))
     except Exception:
-        browser.answer(page.path)  # so that the next tap is still heard
+        browser.answer()  # so that the next tap is still heard
         raise
     jobs.after_page()
-    browser.answer(page.path)
+    browser.answer()
 
 
 def masthead(file: str, menu: Html | None, *below: Html) -> None:
@@ -84,12 +84,12 @@ def _named(key: str) -> tuple[Run | None, Html]:
     try:
         return catalog.network(name) if name else None, Html()
     except UserError as error:
-        if name == visitors.OWN_NETWORK or name.startswith(CACHED):
+        if name == OWN_NETWORK or name.startswith(CACHED):
             visitor_token()
         return None, notice(str(error))
 
 
 def data_named(name: str) -> Dataset:
-    if name == visitors.OWN_DATA:
+    if name == OWN_DATA:
         visitor_token()
     return catalog.data(name)

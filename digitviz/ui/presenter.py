@@ -57,7 +57,10 @@ def present(room: Room, projecting: bool) -> None:
     browser.on("remove", remove)
     browser.on("remove visitor", partial(remove, whole_visitor=True))
     chosen = address.read("drawing", by_id.__getitem__, None)
-    cell, upto = address.pair("cell", len(room.classes)), address.index("upto", 2 * rooms.MOST_DRAWINGS, None)
+    cell = address.pair("cell", len(room.classes))
+    upto = address.read("upto", partial(figures.wall_end, run, marking, cell), None)
+    if upto is not None and str(upto) != address.text("upto"):
+        browser.amend({"upto": upto})
 
     _settings(room, projecting)
     left, right = st.columns([4, 7])

@@ -20,6 +20,7 @@ from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.networks import ACTIVATIONS
 from digitviz.run import Run
+from digitviz.store.folders import OWN_DATA, OWN_NETWORK
 
 
 def _files_for(name: str, label: str, megabytes: int, several: bool = False) -> Files:
@@ -67,7 +68,7 @@ def _limits(command: str) -> Html:
 def network_form(run: Run) -> None:
     show("invitation", lead("Bring a network that you trained elsewhere, and open it on every page."))
     files = _files_for(
-        visitors.OWN_NETWORK,
+        OWN_NETWORK,
         "Its weights: safetensors, or .npz of weights and biases in turn",
         network_files.BROWSER_BYTES >> 20,
     )
@@ -82,10 +83,10 @@ def network_form(run: Run) -> None:
         ((name, content),) = files.items()
         added = network_files.from_file(io.BytesIO(content), name, data, activation=activation or None, scaling=scaling)
         measure_all(added)
-        return added.renamed(visitors.OWN_NETWORK)
+        return added.renamed(OWN_NETWORK)
 
-    _add("Add the network", visitors.OWN_NETWORK, files, read)
-    own = visitors.own(visitors.OWN_NETWORK)
+    _add("Add the network", OWN_NETWORK, files, read)
+    own = visitors.own(OWN_NETWORK)
     limits = _limits("digitviz add-network FILE --data D --name NEW")
     show("own", own and answering("add", training.added_network(own)), limits)
 
@@ -93,7 +94,7 @@ def network_form(run: Run) -> None:
 def data_form(run: Run) -> None:
     show("invitation", lead("Bring small grey images in 2 to 64 classes, and train a network on them."))
     files = _files_for(
-        visitors.OWN_DATA,
+        OWN_DATA,
         ".npz, CSV, IDX files, or a zip with a folder of pictures for each class",
         data_files.BROWSER_BYTES >> 20,
         several=True,
@@ -105,9 +106,9 @@ def data_form(run: Run) -> None:
         seed = more.number("Seed of the split", "split", 2**32)
 
     def read() -> Any:
-        return data_files.from_uploads(files, visitors.OWN_DATA, data_files.options_from(classes, label, shape, seed))
+        return data_files.from_uploads(files, OWN_DATA, data_files.options_from(classes, label, shape, seed))
 
-    _add("Add the data", visitors.OWN_DATA, files, read)
-    own = visitors.own(visitors.OWN_DATA)
+    _add("Add the data", OWN_DATA, files, read)
+    own = visitors.own(OWN_DATA)
     limits = _limits("digitviz add-data PATH --name NEW")
     show("own", own and answering("add", training.added_data(own, run.name)), limits)

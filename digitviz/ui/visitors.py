@@ -13,10 +13,8 @@ from digitviz.ui import browser
 from digitviz.cache import weigh
 from digitviz.errors import UserError
 from digitviz.run import Run
-from digitviz.store.folders import CACHED
+from digitviz.store.folders import CACHED, OWN_DATA
 
-# No stored name has a dot, so these can never hide one.
-OWN_NETWORK, OWN_DATA = "my.network", "my.data"
 MOST_BYTES = 200 << 20  # for all visitors together
 MOST_RUNS = 6  # for each visitor
 KEPT = 3 * 3600  # seconds after a visitor's last look

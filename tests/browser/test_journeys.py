@@ -38,6 +38,10 @@ def test_a_network_that_was_never_chosen_does_not_follow_to_draw(visit):
     page = visit("/")
     page.locator(".pushers a").first.click()
     expect(heading(page, r"^Unit \d+$")).to_be_visible()
+    go_to(page, "Train")
+    press(page, "Train it again")
+    settle(page)
+    expect(page.get_by_text("This recipe reads")).to_be_visible()
     go_to(page, "Draw")
     expect(menu(page, "Network")).to_have_value("mnist-cnn")
 
@@ -90,6 +94,32 @@ def test_a_press_that_follows_typing_is_kept(slowly):
     page.reload()
     expect(page.locator("code")).to_have_text("digitviz train digits-mlp --widths 12,8 --rate 0.1 --epochs 3")
     expect(page.get_by_text("This recipe reads")).to_be_visible()
+
+
+def test_a_slow_press_on_the_buttons_edge_is_kept_while_its_words_change(visit):
+    page = visit("/Train")
+    page.get_by_label("Seed", exact=True).fill("41")
+    button(page, "Train it again").click(position={"x": 110, "y": 10}, delay=500)
+    expect(page).to_have_url(re.compile("net=run-"))
+
+
+def test_a_box_gives_way_to_the_address(visit):
+    page = visit("/Train")
+    rate = page.get_by_label("Rate")
+    for typed, leave in (("", lambda: rate.press("Tab")), ("0.7", lambda: rate.press("Enter")), ("9", page.go_back)):
+        rate.fill(typed)
+        leave()
+        settle(page)
+        expect(rate).to_have_value(query(page).get("rate", "0.3"))
+
+
+def test_a_job_that_ends_on_another_page_leads_back_to_its_result(visit):
+    page = visit("/Train?net=mnist-mlp&epochs=3")
+    press(page, "Train")
+    go_to(page, "Mistakes")
+    page.get_by_text("Show it", exact=True).click()
+    expect(page.get_by_text("This recipe reads")).to_be_visible()
+    expect(page.locator(".elsewhere")).to_have_count(0)
 
 
 def test_other_data_brings_settings_that_suit_it(visit):

@@ -164,6 +164,7 @@ def test_send_takes_the_last_stroke_counts_once_and_outlasts_a_cut(visit, slowly
     wait_until_offline(student)
     send(student, ONE)
     expect(toast(student)).to_contain_text("sent when it is back")
+    press(student, "Clear")  # too late to change what was sent
     student.connection.open = True
     wait_until_online(student)
     expect(student.get_by_text("2 drawings sent")).to_be_visible()
@@ -195,6 +196,20 @@ def test_drawings_keep_their_places_and_a_removed_visitor_stays_out(visit, fresh
     neighbour.click()
     press(presenter, "Enlarge it")
     expect(presenter.get_by_role("heading", name=re.compile("^Drawing 2"))).to_be_in_viewport()
+
+
+def test_older_and_newer_count_every_tap_and_stop_at_the_ends(slowly, fresh, store):
+    presenter = slowly("/Classroom", at=fresh)
+    open_room(presenter)
+    (room,) = store.every()
+    for number in range(200):
+        store.send(room, store.join(room, str(number)), 0, [np.array(ONE) * 280])
+    expect(presenter.locator(".count")).to_have_text("200 drawings")
+    for name, upto in (("Older", "80"), ("Older", "60"), ("Newer", "180"), ("Newer", "200")):
+        button(presenter, name).dblclick()
+        settle(presenter)
+        assert query(presenter)["upto"] == upto
+    expect(presenter.locator(".wall button")).to_have_count(60)
 
 
 def test_a_setting_that_cannot_be_saved_says_so_and_springs_back(visit, fresh):

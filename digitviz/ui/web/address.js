@@ -43,6 +43,7 @@ function withChanges(search, changes) {
 const VERBS = {
   toggle: (now, item) => (listIn(now).includes(item) ? listIn(now).filter((each) => each !== item) : [...listIn(now), item]),
   add: (now, items) => [...new Set([...listIn(now), ...listIn(items)])],
+  start: (now, value) => now ?? value,
   step: (now, by) => (parseInt(now) || 0) + Number(by),
 }
 
@@ -52,7 +53,7 @@ function change(intent) {
   const changes = {}
   for (const [name, value] of intent) {
     const [key, verb] = name.split(":").reverse()
-    changes[key] = String(verb ? VERBS[verb](search.get(key), value) : value)
+    changes[key] = String(verb ? VERBS[verb](changes[key] ?? search.get(key), value) : value)
   }
   const differs = (key) => key in changes && changes[key] !== (search.get(key) ?? "")
   const outdated = Object.keys(setup.dependsOn).filter((key) => setup.dependsOn[key].some(differs))

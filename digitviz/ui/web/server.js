@@ -23,9 +23,10 @@ const own = () => ({ visitor: visitor(), keys: recall("localStorage", "keys"), i
 const hasNews = () => Boolean(action) || told !== JSON.stringify(own())
 const settled = () => isDrawn() && !waiting && !hasNews()
 
+const secret = () => [...crypto.getRandomValues(new Uint32Array(4))].map((number) => number.toString(16)).join("")
+
 function visitor() {
-  const digits = () => [...crypto.getRandomValues(new Uint32Array(4))].map((number) => number.toString(16)).join("")
-  if (!recall("localStorage", "visitor")) remember("localStorage", "visitor", digits())
+  if (!recall("localStorage", "visitor")) remember("localStorage", "visitor", secret())
   return recall("localStorage", "visitor")
 }
 
@@ -39,6 +40,7 @@ function tap(carryOut) {
   taps.push(carryOut)
   say(online() ? "" : "There is no connection to the server. What you do is kept, and is sent when it is back.")
   advance()
+  afterDrawing() // a tap that changes nothing brings no answer
 }
 
 // An intent is a list of [key, value]: changes to the address, and perhaps one action.
@@ -46,9 +48,10 @@ function report(intent) {
   const [name, value] = intent.find(([key]) => key.startsWith("do:")) ?? []
   const text = JSON.stringify(intent)
   if (name && text === (taps.length ? taps.at(-1).text : action?.text)) return // a double tap
+  const ink = allInk() // as it is at the tap, however long the action has to wait
   const carryOut = () => {
     change(intent.filter(([key]) => key !== name))
-    if (name) action = { action: name.slice(3), value, text }
+    if (name) action = { action: name.slice(3), value, tap: secret(), ink, text }
   }
   tap(Object.assign(carryOut, { text }))
 }
@@ -71,16 +74,18 @@ function send() {
   waiting = true
   told = JSON.stringify(own())
   request = Math.max(request, answer.heard) + 1
-  const ink = action ? allInk() : liveInk()
-  sendRequest({ number: request, session: answer.session, ...own(), ink, ...action })
+  sendRequest({ number: request, session: answer.session, ...own(), ...action, ink: { ...action?.ink, ...liveInk() } })
 }
 
 function hear(said) {
   const newSession = said.session !== answer?.session
   answer = said
-  if (newSession) [waiting, told] = [false, null]
-  else if (waiting && said.heard === request) {
-    ;[waiting, action] = [false, null]
+  if (newSession) {
+    waiting = false
+    told = null
+  } else if (waiting && said.heard === request) {
+    waiting = false
+    action = null
     obey(said.reply)
   }
   if (settled()) {
@@ -109,7 +114,8 @@ function lookAgain() {
 
 // After a cut, nobody knows what got through.
 function startAgain() {
-  ;[asked, answer, waiting] = [null, null, false]
+  asked = answer = null
+  waiting = false
   advance()
 }
 
@@ -122,8 +128,10 @@ function watchOver() {
 function onHistory(event) {
   if (!event.isTrusted) return
   if (waiting) told = null
-  ;[asked, action, waiting, taps.length] = [location.href, null, false, 0]
+  asked = location.href
+  waiting = false
+  taps.length = 0
   say("")
-  finger = null
+  action = finger = editing = null
   advance()
 }

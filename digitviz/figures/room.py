@@ -132,15 +132,10 @@ def wall(run: Run, marking: Marking, cell: tuple[int, int] | None, upto: int | N
 
 def _moderation(chosen: Drawing | None) -> Html:
     """What can be done with the chosen drawing. Nothing is enlarged unless the presenter asks for it."""
-    number = chosen.id if chosen else ""
-    intents = {
-        "Remove it": do("remove", number),
-        "Remove its visitor": do("remove visitor", number),
-        "Enlarge it": {"enlarge": 1},
-    }
+    intents = {"Remove it": do("remove"), "Remove its visitor": do("remove visitor"), "Enlarge it": {"enlarge": 1}}
     buttons = [action(label, intent, disabled=None if chosen else "") for label, intent in intents.items()]
-    words = note(f"Drawing {number}" if chosen else "Tap a drawing.")
-    return tag("div.actions", buttons, words, data_current=f"drawing={number}")
+    words = note(f"Drawing {chosen.id}" if chosen else "Tap a drawing.")
+    return tag("div.actions", buttons, words, data_current=chosen and f"drawing={chosen.id}")
 
 
 def scores(runs: list[Run], marking: Marking) -> Html:

@@ -42,7 +42,7 @@ def descend(model: nn.Module, recipe: Recipe, train: Examples, seeds: Sequence[i
             batch = batch.flatten()
             images = pixels.index_select(0, batch).to(precision).div_(train.peak)  # (seeds × batch, height, width)
             loss = cross_entropy(model(images), labels.index_select(0, batch))
-            (loss * len(seeds)).backward()  # each network's gradient is that of its own mean loss
+            loss.backward(loss.new_tensor(len(seeds)))  # each network's gradient is that of its own mean loss
             update(rate_at(recipe, step / steps))
             step += 1
             if not (value := loss.item()) < 1e6:  # NaN fails this too

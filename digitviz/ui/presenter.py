@@ -49,14 +49,10 @@ def present(room: Room, projecting: bool) -> None:
         raise UserError(f"The room's network, {room.network}, is no longer on this server. Choose another.")
     marking = Marking(rooms.drawings(room), room.centring)
     by_id = {str(drawing.id): drawing for drawing in marking.drawings}
-
-    def remove(number: str, whole_visitor: bool = False) -> None:
-        if drawing := by_id.get(number):
-            rooms.remove_visitor(room, drawing.visitor) if whole_visitor else rooms.remove(room, drawing)
-
-    browser.on("remove", remove)
-    browser.on("remove visitor", partial(remove, whole_visitor=True))
-    chosen = address.read("drawing", by_id.__getitem__, None)
+    if chosen := address.read("drawing", by_id.__getitem__, None):
+        browser.on("remove", lambda _: rooms.remove(room, chosen))
+        browser.on("remove visitor", lambda _: rooms.remove_visitor(room, chosen.visitor))
+    enlarged = chosen if room.wall and address.index("enlarge", 2, 0) else None
     cell = address.pair("cell", len(room.classes))
     upto = address.read("upto", partial(figures.wall_end, run, marking, cell), None)
     if upto is not None and str(upto) != address.text("upto"):
@@ -71,10 +67,7 @@ def present(room: Room, projecting: bool) -> None:
     with right:
         show("count", figures.summary(run, marking))
         show("wall", room.wall and figures.wall(run, marking, cell, upto, chosen))
-    show(
-        "drawing",
-        room.wall and chosen and bool(address.index("enlarge", 2, 0)) and figures.one(run, chosen, room.centring),
-    )
+    show("drawing", enlarged and figures.one(run, enlarged, room.centring))
     if marking.drawings:
         show("scores", side_by_side(figures.scores(_readers(room), marking), figures.matrix(run, marking)))
         show("landing", side_by_side(figures.landing(run, marking)))
@@ -84,14 +77,13 @@ def present(room: Room, projecting: bool) -> None:
 def _settings(room: Room, projecting: bool) -> None:
     for setting in ("centring", "wall", "paused"):
         browser.on(setting, partial(_switch, room, setting))
+    label, view = ("Leave the projector view", "present") if projecting else ("Projector view", "project")
     with controls.row() as row:
         row.add(
             widgets.switch("Centring", "do:centring", room.centring, "Switch it off to see what the score owed to it."),
             widgets.switch("Show the wall", "do:wall", room.wall),
             widgets.switch("Pause the room", "do:paused", room.paused),
-            action("Leave the projector view", {"view": "present"})
-            if projecting
-            else action("Projector view", {"view": "project"}),
+            action(label, {"view": view}),
         )
 
 

@@ -189,6 +189,17 @@ def test_a_swipe_over_the_scatter_keeps_the_selection(visit):
         assert query(page) == {"pick": "500,500"}
 
 
+def test_a_held_key_makes_few_steps_of_history(visit):
+    page = visit("/Playground?view=shift&image=0")
+    page.get_by_label("Test image", exact=True).focus()
+    before = page.evaluate("history.length")
+    for _ in range(30):
+        page.keyboard.down("ArrowUp")
+    page.keyboard.up("ArrowUp")
+    settle(page)
+    assert (query(page)["image"], page.evaluate("history.length") - before) == ("30", 2)
+
+
 def test_a_gallery_goes_on(visit):
     page = visit("/Mistakes?net=mnist-linear&cell=4,4")
     first = page.locator(".st-key-figure-cell .tile").first.get_attribute("data-set")

@@ -198,7 +198,7 @@ def test_drawings_keep_their_places_and_a_removed_visitor_stays_out(visit, fresh
     expect(presenter.get_by_role("heading", name=re.compile("^Drawing 2"))).to_be_in_viewport()
 
 
-def test_older_and_newer_count_every_tap_and_stop_at_the_ends(slowly, fresh, store):
+def test_quick_taps_on_the_wall_all_count_in_order(slowly, fresh, store):
     presenter = slowly("/Classroom", at=fresh)
     open_room(presenter)
     (room,) = store.every()
@@ -210,6 +210,13 @@ def test_older_and_newer_count_every_tap_and_stop_at_the_ends(slowly, fresh, sto
         settle(presenter)
         assert query(presenter)["upto"] == upto
     expect(presenter.locator(".wall button")).to_have_count(60)
+
+    presenter.get_by_role("button", name="Number 150:").click()
+    settle(presenter)
+    presenter.get_by_role("button", name="Number 160:").click()
+    press(presenter, "Remove it")  # before the screen says 160
+    settle(presenter)
+    assert set(range(1, 201)) - {drawing.id for drawing in store.drawings(room)} == {160}
 
 
 def test_a_setting_that_cannot_be_saved_says_so_and_springs_back(visit, fresh):

@@ -21,6 +21,7 @@ function install(data) {
     ["click", (event) => event.target.matches(".toast") && say("")],
     ["input", onInput],
     ["change", onChange],
+    ...["keydown", "keyup", "focusout"].map((type) => [type, onKeyHeld]),
     ["focusout", onLeave],
     ["change", onFiles],
     ["drop", onFiles],

@@ -1,6 +1,7 @@
 // Taps, keys and controls become intents.
 const TAPPABLE = ".dv :is(button, a, label, summary)"
 let lastTap = {}
+let keyHeld = false
 let aimedAt = 0 // when the pointer last moved over something that should stand still for it
 
 const isAiming = () => performance.now() - aimedAt < 2000 && aimedAt > 0
@@ -69,7 +70,13 @@ function commit(control) {
 function onChange({ target }) {
   if (!target.matches(".dv [data-key]")) return
   if (target.matches("select, [type=checkbox]")) editing = target
-  commit(target)
+  if (!keyHeld) commit(target)
+}
+
+// A held arrow key reports only where it ends: Safari refuses more than 100 new addresses in 10 seconds.
+function onKeyHeld({ type, repeat, key, target }) {
+  if (keyHeld && type !== "keydown") commit(target)
+  keyHeld = Boolean(repeat) && key.startsWith("Arrow") && target.matches("[type=number], [type=range]")
 }
 
 // What could not be reported gives way to the value that holds.

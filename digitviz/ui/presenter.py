@@ -52,7 +52,7 @@ def present(room: Room, projecting: bool) -> None:
     if chosen := address.read("drawing", by_id.__getitem__, None):
         browser.on("remove", lambda _: rooms.remove(room, chosen))
         browser.on("remove visitor", lambda _: rooms.remove_visitor(room, chosen.visitor))
-    enlarged = chosen if room.wall and address.index("enlarge", 2, 0) else None
+    enlarged = chosen if room.wall and address.text("enlarge") == "1" else None
     cell = address.pair("cell", len(room.classes))
     upto = address.read("upto", partial(figures.wall_end, run, marking, cell), None)
     if upto is not None and str(upto) != address.text("upto"):

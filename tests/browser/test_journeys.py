@@ -59,6 +59,30 @@ def test_quick_taps_all_count_on_a_slow_connection(slowly):
     expect(page.get_by_text("Of 128 units")).to_be_visible()
 
 
+def test_a_view_that_comes_back_after_many_quick_changes_is_drawn(slowly):
+    page = slowly("/Units")
+    for key in ["ArrowLeft"] * 5 + ["ArrowRight"] * 5:
+        page.get_by_role("slider").press(key)
+        page.wait_for_timeout(25)
+    settle(page)
+    for _ in range(5):
+        page.go_back()
+    settle(page)
+    expect(page.locator(".lead")).to_contain_text("at epoch 16")
+
+
+def test_going_back_before_a_page_has_arrived(slowly):
+    page = slowly("/Units?unit=3")
+    page.locator("nav").get_by_text("Mistakes").click()
+    page.wait_for_timeout(250)
+    page.go_back()
+    settle(page)
+    expect(heading(page, "^Unit 3$")).to_be_visible()
+    page.go_forward()
+    expect(page).to_have_url(re.compile("/Mistakes$"))
+    expect(heading(page, "Confusion matrix")).to_be_visible()
+
+
 def test_a_page_whose_session_is_gone_still_hears_taps(slowly, fresh):
     page = slowly("/Units", "phone", fresh)
     page.connection.cut()

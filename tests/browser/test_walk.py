@@ -117,6 +117,7 @@ def test_a_random_walk(visit, slowly, fresh, way):
         page.set_default_timeout(60_000)
         if way == "restarted" and step % 12 == 7:
             restart(fresh, page)
+        print(journey[-4:], page.url)  # shown if the page never settles
         settle(page)
         address = "/" + page.url.split("/", 3)[3]
         journey.append(address)

@@ -31,7 +31,12 @@ function write(search, { path = location.pathname, replace = false } = {}) {
   const address = path + `?${search}`.replace(/\?$/, "").replaceAll("%2C", ",")
   if (address === location.pathname + location.search) return
   if (path !== location.pathname || ["view", "room"].some((key) => search.get(key) !== query().get(key))) startAtTop()
-  history[replace ? "replaceState" : "pushState"](null, "", address)
+  History.prototype[replace ? "replaceState" : "pushState"].call(history, null, "", address)
+}
+
+// When a page arrives, Streamlit puts its name in the address. If the visitor has gone on meanwhile, that undoes a tap.
+function guardAddress() {
+  history.pushState = (...given) => settled() && History.prototype.pushState.apply(history, given)
 }
 
 function withChanges(search, changes) {

@@ -13,6 +13,7 @@ function install(data) {
   document.body.insertAdjacentHTML("beforeend", '<div class="dv"><p class="toast" role="alert"></p></div>')
   new MutationObserver(onAppChange).observe(app(), { attributeFilter: ["class", "data-test-connection-state"] })
   onAppChange()
+  guardAddress()
 
   const listeners = [
     ["digitviz:figure", (event) => draw(event.target)],

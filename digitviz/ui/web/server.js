@@ -3,6 +3,7 @@ const taps = [] // functions that wait for the server to answer an earlier reque
 let action = null // the one to send next, or to send again
 let told = null // what the server last heard of this browser's own things
 let asked = location.href // the address that the server was last asked to draw
+let answered = false // since then
 let request = 0 // the number of the last request
 let waiting = false // for the answer to that request
 let answer = null // the last one
@@ -16,7 +17,7 @@ function isDrawn() {
   const search = query()
   const named = location.pathname.split("/").pop()
   const sameQuery = Object.keys(setup.dependsOn).every((key) => search.getAll(key).at(-1) === answer?.query[key])
-  return answer?.page === (setup.pages.includes(named) ? named : "") && sameQuery
+  return answered && answer?.page === (setup.pages.includes(named) ? named : "") && sameQuery
 }
 
 const own = () => ({ visitor: visitor(), keys: recall("localStorage", "keys"), ink: liveInk() })
@@ -32,9 +33,13 @@ function visitor() {
 
 // Streamlit draws whatever address it finds after a popstate, without loading itself again.
 function askForPage() {
+  answered &&= asked === location.href
   asked = location.href
   dispatchEvent(new PopStateEvent("popstate"))
 }
+
+// While one address is being drawn, the next ones on its page wait, and only the last is asked for.
+const isBusy = () => !answered && asked && new URL(asked).pathname === location.pathname
 
 function tap(carryOut) {
   taps.push(carryOut)
@@ -61,8 +66,8 @@ function report(intent) {
 function advance() {
   while (taps.length && !action && !waiting) taps.shift()()
   if (online() && !waiting) {
-    if (asked !== location.href) askForPage()
-    else if (isDrawn() && hasNews()) send()
+    if (asked !== location.href && !isBusy()) askForPage()
+    else if (asked === location.href && isDrawn() && hasNews()) send()
   }
   document.documentElement.dataset.settled = settled()
   clearTimeout(timer)
@@ -79,7 +84,9 @@ function send() {
 
 function hear(said) {
   const newSession = said.session !== answer?.session
+  if (!newSession && said.run <= answer.run) return // Streamlit has put an old one on the page again
   answer = said
+  answered = true
   if (newSession) {
     waiting = false
     told = null
@@ -129,7 +136,7 @@ function onHistory(event) {
   if (!event.isTrusted) return
   if (waiting) told = null
   asked = location.href
-  waiting = false
+  answered = waiting = false
   taps.length = 0
   say("")
   action = finger = editing = null

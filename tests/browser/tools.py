@@ -111,7 +111,7 @@ def choose(page, label, option):
 
 
 def heading(page, text):
-    return page.get_by_role("heading", name=re.compile(text))
+    return page.get_by_role("heading").filter(has_text=re.compile(text))
 
 
 def query(page):

@@ -15,6 +15,8 @@ from typing import Any
 
 import streamlit as st
 
+from digitviz.ui.tuning import mount_stateless
+
 from digitviz.errors import UserError
 from digitviz.figures.markup import join, tag
 from digitviz.figures.navigation import PAGES
@@ -38,7 +40,7 @@ _SETUP = {
 }
 _SETUP_BYTES = json.dumps(_SETUP).encode()
 _page = st.components.v2.component("digitviz_page", js=_SCRIPT, isolate_styles=False)
-_figure = st.components.v2.component("digitviz_figure", js=_web("figure.js"), isolate_styles=False)
+_FIGURE_SCRIPT = _web("figure.js")
 
 
 @dataclass
@@ -103,7 +105,7 @@ def answer() -> None:
 def show(key: str, *figures: Any) -> None:
     """Draw figures, one below the other."""
     if html := join(figures):
-        _figure(key=f"figure-{key}", data=html.encode())
+        mount_stateless("digitviz_figure", _FIGURE_SCRIPT, f"figure-{key}", html.encode())
     else:
         st.empty()  # so that what follows keeps its place
 

@@ -1,11 +1,15 @@
-"""Settings for the whole process, so that one server can hold a hall."""
+"""What lets one server hold a hall. Every reach into Streamlit's insides is here."""
 
 import ctypes
 import gc
 import platform
 from functools import cache
 
+import streamlit as st
 from starlette.responses import FileResponse
+from streamlit.elements.lib.layout_utils import LayoutConfig
+from streamlit.elements.lib.utils import compute_and_register_element_id
+from streamlit.proto.BidiComponent_pb2 import BidiComponent
 
 MALLOC_OPTIONS = {"M_ARENA_MAX": (-8, 1), "M_MMAP_THRESHOLD": (-3, 4 << 20), "M_TRIM_THRESHOLD": (-1, 4 << 20)}
 
@@ -26,3 +30,10 @@ def after_imports() -> None:
     torch.set_num_threads(1)  # visitors already work side by side
     gc.freeze()  # the libraries' objects are here to stay, so no collection need look at them again
     gc.set_threshold(700, 10, 100)  # a full collection stops everybody for a moment, so make them rare
+
+
+def mount_stateless(name: str, js: str, key: str, data: bytes) -> None:
+    """Mount a component that sends nothing back. `st.components.v2` would keep two widgets' state for each."""
+    identity = compute_and_register_element_id("bidi_component", user_key=key, key_as_main_identity=True, dg=st._main)
+    component = BidiComponent(id=identity, component_name=name, js_content=js, bytes=data)
+    st._main._enqueue("bidi_component", component, layout_config=LayoutConfig(width="stretch", height="content"))

@@ -1,5 +1,6 @@
 """What lets one server hold a hall. Every reach into Streamlit's insides is here."""
 
+import copy
 import ctypes
 import gc
 import platform
@@ -7,8 +8,10 @@ from functools import cache
 
 import streamlit as st
 from starlette.responses import FileResponse
+from streamlit import config
 from streamlit.elements.lib.layout_utils import LayoutConfig
 from streamlit.elements.lib.utils import compute_and_register_element_id
+from streamlit.navigation import page
 from streamlit.proto.BidiComponent_pb2 import BidiComponent
 
 MALLOC_OPTIONS = {"M_ARENA_MAX": (-8, 1), "M_MMAP_THRESHOLD": (-3, 4 << 20), "M_TRIM_THRESHOLD": (-1, 4 << 20)}
@@ -30,6 +33,10 @@ def after_imports() -> None:
     torch.set_num_threads(1)  # visitors already work side by side
     gc.freeze()  # the libraries' objects are here to stay, so no collection need look at them again
     gc.set_threshold(700, 10, 100)  # a full collection stops everybody for a moment, so make them rare
+    if config.get_option("server.fileWatcherType") == "none":  # nobody is editing, so the pages and themes stay
+        found = cache(page._create_page)  # or every click would look for each page's file
+        page._create_page = lambda *args, **named: copy.copy(found(*args, **named))
+        config.get_options_for_section = cache(config.get_options_for_section)  # and search all settings for themes
 
 
 def mount_stateless(name: str, js: str, key: str, data: bytes) -> None:

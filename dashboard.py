@@ -7,9 +7,9 @@ from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz.analysis import report
-from digitviz.experiments.relatives import linear_for
 from digitviz.figures import gallery, navigation, overview, reading
 from digitviz.figures.markup import folded, heading
+from digitviz.relatives import linear_for
 from digitviz.run import Run
 
 EXPLAINED = folded(

@@ -16,9 +16,9 @@ import psutil
 import digitviz
 from benchmarks.table import Row
 from digitviz.analysis import embedding, mistakes, neighbours, units
-from digitviz.experiments import shift
 from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
+from digitviz.playground import shift
 from digitviz.recipe import SHIPPED
 from digitviz.training.trainer import train
 

@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 import digitviz
 from benchmarks.table import Row, versus
 from digitviz.analysis.responses import score
-from digitviz.experiments import seeds, shift
+from digitviz.playground import seeds, shift
 from digitviz.recipe import SHIPPED, Recipe
 from digitviz.run import examples
 

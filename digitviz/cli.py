@@ -105,7 +105,7 @@ def _announce(run: Run) -> None:
 def report(network: Network, as_json: Annotated[bool, Option("--json", help="Print the figures.")] = False) -> None:
     """Print a network's one-page write-up."""
     from digitviz.analysis import report, summary
-    from digitviz.experiments.relatives import linear_for
+    from digitviz.relatives import linear_for
 
     run = digitviz.load(network)
     linear = run if linear_for(run) == run.recipe else _trained(linear_for(run))

@@ -10,7 +10,7 @@ from sklearn.model_selection import train_test_split
 from digitviz import datasets
 from digitviz.analysis.embedding import PIXELS, components
 from digitviz.analysis.units import ablations, measure_all
-from digitviz.experiments.shift import offset_map
+from digitviz.playground.shift import offset_map
 from digitviz.recipe import SHIPPED
 from digitviz.run import Run
 from digitviz.store import folders, runs

@@ -11,14 +11,16 @@ from digitviz.ui.page import open_page
 from digitviz.analysis.units import largest
 from digitviz.cache import is_stored
 from digitviz.errors import UserError
-from digitviz.experiments import limits, seeds, shift, shuffle
-from digitviz.experiments.relatives import trainable
-from digitviz.figures import architectures, gallery, theorem
-from digitviz.figures import shift as shift_figures
-from digitviz.figures import shuffle as shuffle_figures
+from digitviz.figures import gallery
 from digitviz.figures.markup import folded, heading, side_by_side
+from digitviz.playground import seeds, shift, shuffle
+from digitviz.playground.figures import architectures, theorem
+from digitviz.playground.figures import shift as shift_figures
+from digitviz.playground.figures import shuffle as shuffle_figures
 from digitviz.recipe import RANGES, Recipe
+from digitviz.relatives import trainable
 from digitviz.run import Run
+from digitviz.server import limits
 
 SHUFFLE_EXPLAINED = folded(
     mathematics="A shuffle is a list of places: an image becomes <code>x[perm]</code>. If all images get the same "
@@ -142,7 +144,7 @@ def shift_view(run: Run) -> None:
     maps = side_by_side(shift_figures.offsets(other, how.dx, how.dy, image) for other in mapped)
     show("maps", heading("Every shift, with no turn or noise"), maps)
     if run not in mapped:
-        limits.admit_map(run)
+        limits.admit_map(run, len(shift.OFFSETS) ** 2)
         jobs.offer(
             "Map this network", jobs.Work("map", "Mapping", run.cache_key, lambda job: shift.measure_map(run, job.tell))
         )

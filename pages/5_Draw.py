@@ -8,15 +8,15 @@ from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz import ink
+from digitviz.analysis.drawing import as_input, as_training_image
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
-from digitviz.classroom.rooms import CANVAS
-from digitviz.experiments.drawing import as_input, as_training_image
-from digitviz.experiments.relatives import shuffled_for
-from digitviz.experiments.shift import OFFSETS
 from digitviz.figures import drawing, reading
 from digitviz.figures.markup import folded, side_by_side
+from digitviz.ink import CANVAS
+from digitviz.playground.shift import OFFSETS
 from digitviz.recipe import DEFAULT, HANDWRITING
+from digitviz.relatives import shuffled_for
 from digitviz.run import Run
 
 EXPLAINED = folded(

@@ -9,14 +9,14 @@ from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 from digitviz.ui.recipe_form import recipe_form
 
-from digitviz.analysis import report
+from digitviz.analysis import checks, grid, report
 from digitviz.errors import UserError
-from digitviz.experiments import checks, grid, limits
-from digitviz.experiments.relatives import linear_for
 from digitviz.figures import training
 from digitviz.figures.markup import action, do, folded
 from digitviz.importing.networks import export
+from digitviz.relatives import linear_for
 from digitviz.run import Run
+from digitviz.server import limits
 from digitviz.training import script
 
 EXPLAINED = folded(

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from digitviz.ui import address, browser, controls, presenter, student, visitors
+from digitviz.ui import address, browser, controls, visitors
 from digitviz.ui.browser import show
 from digitviz.ui.page import choose_network, masthead, open_bare, visitor_token
 
-from digitviz.classroom import rooms
+from digitviz.classroom import figures, presenter, rooms, student
 from digitviz.errors import UserError
-from digitviz.figures import room as figures
 from digitviz.figures import widgets
 from digitviz.figures.markup import action, folded, notice
 from digitviz.recipe import HANDWRITING

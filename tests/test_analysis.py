@@ -16,14 +16,14 @@ from torch import nn
 
 import digitviz
 from digitviz.analysis import embedding, report, units
+from digitviz.analysis.drawing import as_input, as_training_image
 from digitviz.analysis.mistakes import confusion
 from digitviz.analysis.reading import explain_test_image
 from digitviz.analysis.responses import answers, mean_active, score
 from digitviz.analysis.statistics import Difference, Score
 from digitviz.analysis.wording import percent
-from digitviz.experiments import shift
-from digitviz.experiments.drawing import as_input, as_training_image
 from digitviz.figures.markup import to_csv
+from digitviz.playground import shift
 
 MLP = replace(digitviz.load("digits-mlp"))  # a copy has none of the stored measurements
 CNN = digitviz.train(digitviz.Recipe(architecture="cnn", filters=(4, 6), widths=(12, 8), rate=0.1, epochs=4))

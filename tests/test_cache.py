@@ -10,8 +10,8 @@ import digitviz
 from digitviz import Recipe, cache, networks, rebuild
 from digitviz.analysis import embedding, units
 from digitviz.analysis.responses import answers, mean_active, score
-from digitviz.experiments import shift
 from digitviz.figures import training
+from digitviz.playground import shift
 from digitviz.recipe import SHIPPED
 from digitviz.store import runs
 

@@ -7,9 +7,10 @@ import pytest
 
 import digitviz
 from digitviz import Recipe, UserError
-from digitviz.experiments import jobs, limits
-from digitviz.experiments.questions import QUESTIONS
 from digitviz.recipe import SHIPPED
+from digitviz.server import limits
+from digitviz.server import queue as jobs
+from digitviz.training.questions import QUESTIONS
 
 
 @pytest.fixture

@@ -8,13 +8,13 @@ from sklearn.decomposition import PCA
 
 import digitviz
 from digitviz import rebuild
-from digitviz.analysis import units
+from digitviz.analysis import grid, units
 from digitviz.analysis.embedding import embed
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.report import validation_correct
 from digitviz.analysis.responses import answers, mean_active, responses, score
 from digitviz.datasets import ARTIFACTS
-from digitviz.experiments import grid, seeds, shift, shuffle
+from digitviz.playground import seeds, shift, shuffle
 from digitviz.recipe import SHIPPED
 
 

@@ -10,14 +10,16 @@ from torch import nn
 
 import digitviz
 from digitviz import Recipe
-from digitviz.analysis import units
+from digitviz.analysis import checks, units
 from digitviz.analysis.statistics import Difference
-from digitviz.experiments import checks, limits, seeds, shuffle
-from digitviz.experiments.relatives import shuffled_for
-from digitviz.figures import curves, palette, theorem, training
+from digitviz.figures import curves, palette, training
 from digitviz.figures.charts import Axis
+from digitviz.playground import seeds, shuffle
+from digitviz.playground.figures import theorem
 from digitviz.recipe import SHIPPED
+from digitviz.relatives import shuffled_for
 from digitviz.run import Epoch
+from digitviz.server import limits
 from digitviz.store import runs
 from tests.test_pages import markup, notices, text_of, visit, words
 

@@ -15,8 +15,9 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import digitviz
 from digitviz import Recipe, UserError
+from digitviz.analysis import checks
 from digitviz.analysis.responses import score
-from digitviz.experiments import checks, seeds
+from digitviz.playground import seeds
 from digitviz.recipe import CHOICES, SHIPPED, parse, spell
 
 DIGITS = digitviz.load_data("digits")

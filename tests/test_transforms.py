@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import digitviz
 from digitviz import transforms
-from digitviz.experiments import drawing, shift, shuffle
+from digitviz.analysis import drawing
+from digitviz.playground import shift, shuffle
 from digitviz.recipe import Recipe
 
 RUN = digitviz.load("digits-mlp")

@@ -10,14 +10,15 @@ import numpy as np
 
 from digitviz import ink
 from digitviz.analysis import embedding
+from digitviz.analysis.drawing import as_input
 from digitviz.analysis.mistakes import Confusion
 from digitviz.analysis.statistics import Score
 from digitviz.cache import measured
 from digitviz.classroom import rooms
-from digitviz.classroom.rooms import CANVAS, Drawing, Room
+from digitviz.classroom.rooms import Drawing, Room
 from digitviz.datasets import DIGIT_NAMES, Dataset, built_in
 from digitviz.errors import UserError
-from digitviz.experiments.drawing import as_input
+from digitviz.ink import CANVAS
 from digitviz.run import Run
 
 BLOCK = 64  # drawings are read in blocks, and each block once: a new drawing costs one block, however full the room

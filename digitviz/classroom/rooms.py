@@ -16,9 +16,9 @@ from threading import Lock
 import numpy as np
 
 from digitviz.errors import UserError
+from digitviz.ink import CANVAS
 from digitviz.store import folders
 
-CANVAS = 280  # the side of the square that strokes are drawn on
 MOST_POINTS = 3000  # in a drawing; a digit takes about a hundred
 MOST_A_MINUTE = 60  # from one visitor
 MOST_DRAWINGS = 10_000  # in a room

@@ -6,14 +6,13 @@ from collections.abc import Collection
 import numpy as np
 
 from digitviz import ink
+from digitviz.analysis.drawing import as_input
 from digitviz.analysis.embedding import project, usual_layer
 from digitviz.analysis.neighbours import Neighbours
 from digitviz.analysis.reading import Reading
 from digitviz.analysis.wording import probability
 from digitviz.cache import drawn
 from digitviz.datasets import Dataset, to_floats
-from digitviz.experiments.drawing import as_input
-from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, palette
 from digitviz.figures.charts import Bar, bars, class_name, long_names
 from digitviz.figures.gallery import captioned, tiles
@@ -21,6 +20,7 @@ from digitviz.figures.markup import Html, button, card, join, lead, note, notice
 from digitviz.figures.pixels import picture
 from digitviz.figures.reading import probabilities
 from digitviz.figures.strips import samples
+from digitviz.relatives import title
 from digitviz.run import Run
 
 

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from digitviz.analysis import units
+from digitviz.analysis import checks, units
+from digitviz.analysis.grid import Grid
 from digitviz.analysis.responses import score
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.datasets import Dataset, to_floats
-from digitviz.experiments import checks, questions
-from digitviz.experiments.grid import Grid
-from digitviz.experiments.relatives import command, title
 from digitviz.figures import curves, gallery, overview
 from digitviz.figures.charts import Axis, headline
 from digitviz.figures.markup import (
@@ -31,7 +29,9 @@ from digitviz.figures.markup import (
 from digitviz.figures.pixels import Scale, picture
 from digitviz.figures.strips import SHOWN, first_layer
 from digitviz.recipe import DEFAULT, MEANINGS, Recipe, spell
+from digitviz.relatives import command, title
 from digitviz.run import Run, watched_split
+from digitviz.training import questions
 from digitviz.training.trainer import Progress
 
 GRID_QUESTION = lead(

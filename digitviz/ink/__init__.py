@@ -2,9 +2,10 @@
 
 from digitviz.ink.files import MOST_PIXELS, open_picture
 from digitviz.ink.steps import STEPS, Drawing, Prepared, prepare, steps_for
-from digitviz.ink.strokes import CANVAS_PEN, MOST_POINTS, Strokes, checked
+from digitviz.ink.strokes import CANVAS, CANVAS_PEN, MOST_POINTS, Strokes, checked
 
 __all__ = [
+    "CANVAS",
     "CANVAS_PEN",
     "MOST_PIXELS",
     "MOST_POINTS",

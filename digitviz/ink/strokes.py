@@ -11,6 +11,7 @@ from digitviz.ink.sketch import Sketch
 Strokes = Sequence[Sequence[Sequence[float]] | np.ndarray]
 
 MOST_POINTS = 20_000  # a digit takes a few hundred
+CANVAS = 280  # the side of the square that strokes are drawn on
 CANVAS_PEN = 0.04  # strokes have no width of their own: as drawn, they are taken to have this share of the canvas
 DOT = 0.02  # a drawing within this share of the canvas is a tap
 INK_SIDE = 320  # pixels

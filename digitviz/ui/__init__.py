@@ -1,5 +1,5 @@
-"""What the pages share. With them, the only code that imports Streamlit."""
+"""What the pages share."""
 
-from digitviz.ui import tuning
+from digitviz.server import internals
 
-tuning.before_imports()
+internals.before_imports()

@@ -15,13 +15,12 @@ from typing import Any
 
 import streamlit as st
 
-from digitviz.ui.tuning import mount_stateless
-
 from digitviz.errors import UserError
 from digitviz.figures.markup import join, tag
 from digitviz.figures.navigation import PAGES
 from digitviz.keys import KEYS
 from digitviz.recipe import DEFAULT, spell
+from digitviz.server.internals import mount_stateless
 
 LIVE_CANVAS = "Draw"  # the one whose strokes are sent as each ends
 

@@ -7,8 +7,8 @@ from digitviz.ui import browser
 from digitviz.ui.browser import show
 
 from digitviz import ink
-from digitviz.classroom.rooms import CANVAS
 from digitviz.figures.markup import Html, tag
+from digitviz.ink import CANVAS
 
 PEN = round(ink.CANVAS_PEN * CANVAS)
 

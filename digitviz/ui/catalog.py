@@ -8,8 +8,8 @@ from digitviz.ui import visitors
 from digitviz.cache import loaded
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.experiments.relatives import arranged_like
 from digitviz.recipe import Recipe
+from digitviz.relatives import arranged_like
 from digitviz.run import Run
 from digitviz.store import data as stored_data
 from digitviz.store import folders, runs

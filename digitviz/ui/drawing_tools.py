@@ -12,11 +12,11 @@ from digitviz.ui import address, canvas, controls, uploads
 from digitviz.ui.browser import LIVE_CANVAS, show
 
 from digitviz import ink
-from digitviz.classroom.rooms import CANVAS
+from digitviz.analysis.drawing import PAD_SIDE, painted
 from digitviz.datasets import Dataset, to_floats
-from digitviz.experiments.drawing import PAD_SIDE, painted
 from digitviz.figures import drawing
 from digitviz.figures.markup import action, step
+from digitviz.ink import CANVAS
 
 Drawn = ink.Prepared | np.ndarray | None  # a pad's image needs no preparing
 

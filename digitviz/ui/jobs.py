@@ -12,12 +12,12 @@ from digitviz.analysis.units import measure_all
 from digitviz.analysis.wording import counted
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.experiments import limits
-from digitviz.experiments.jobs import Job, Queue
-from digitviz.experiments.relatives import recipe_title, trainable
 from digitviz.figures.markup import Html, action, answering, do, link, notice, tag
 from digitviz.recipe import Recipe
+from digitviz.relatives import recipe_title, trainable
 from digitviz.run import Run
+from digitviz.server import limits
+from digitviz.server.queue import Job, Queue
 from digitviz.store import runs
 from digitviz.store.folders import OWN_DATA
 from digitviz.training import trainer

@@ -5,17 +5,18 @@ from pathlib import Path
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, jobs, tuning
+from digitviz.ui import address, browser, catalog, jobs
 from digitviz.ui.browser import show
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.experiments.jobs import right_of_way
-from digitviz.experiments.relatives import title
 from digitviz.figures import navigation, widgets
 from digitviz.figures.markup import Html, answering, notice, tag
 from digitviz.recipe import DEFAULT
+from digitviz.relatives import title
 from digitviz.run import Run
+from digitviz.server import internals
+from digitviz.server.queue import right_of_way
 from digitviz.store.folders import CACHED, OWN_DATA, OWN_NETWORK, network_names
 
 
@@ -37,7 +38,7 @@ def open_page(file: str, body: Callable[[Run], None], default: Callable[[], str]
 
 def open_bare(file: str, draw: Callable[[], None]) -> None:
     """Draw a page that has nothing but what `draw` puts on it."""
-    tuning.after_imports()
+    internals.after_imports()
     page = navigation.PAGES[Path(file).name]
     st.set_page_config(f"{page.name} · digitviz", navigation.ICON, layout="wide")
     browser.listen(page.path)

@@ -9,8 +9,8 @@ from digitviz.ui.controls import Row
 from digitviz.ui.page import data_named
 
 from digitviz.datasets import Dataset
-from digitviz.experiments.relatives import arranged_like, trainable, usual
 from digitviz.recipe import CHOICES, MEANINGS, Recipe, parse
+from digitviz.relatives import arranged_like, trainable, usual
 from digitviz.run import Run
 
 FIRST = ["widths", "filters", "c", "rate", "epochs", "seed"]  # the others are folded

@@ -36,7 +36,7 @@ function lasso(down, area) {
   })
 }
 
-// The address has a letter for each of the pad's cells: see experiments/drawing.py.
+// The address has a letter for each of the pad's cells: see analysis/drawing.py.
 const brush = () => (query().get("brush") === "0" ? "0" : "g")
 
 function paint(cells) {

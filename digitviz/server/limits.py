@@ -8,10 +8,9 @@ import torch
 from digitviz.cache import measured
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.experiments.relatives import command
-from digitviz.experiments.shift import OFFSETS
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
+from digitviz.relatives import command
 from digitviz.run import Run, split_sizes
 from digitviz.training.descent import steps_per_epoch
 from digitviz.training.trainer import build
@@ -86,11 +85,11 @@ def _is_admitted(recipes: list[Recipe], data: Dataset, copies: int) -> bool:
 
 
 @measured
-def admit_map(run: Run) -> None:
-    if _sizes(run.model)[0] * len(run.test) * len(OFFSETS) ** 2 > MOST_WORK:
+def admit_map(run: Run, shifts: int) -> None:
+    if _sizes(run.model)[0] * len(run.test) * shifts > MOST_WORK:
         raise UserError(
             f"The browser's limit is {MOST_WORK / 1e9:,.0f} billion multiply-adds in one job, and this network's map "
-            "needs more. Python has no limit: digitviz.experiments.shift.offset_map(run)"
+            "needs more. Python has no limit: digitviz.playground.shift.offset_map(run)"
         )
 
 

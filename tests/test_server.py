@@ -1,4 +1,4 @@
-"""These notice when a new Streamlit stops going through what tuning.py has changed."""
+"""These notice when a new Streamlit stops going through what server/internals.py has changed."""
 
 from streamlit import config
 from streamlit.navigation import page

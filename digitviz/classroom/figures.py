@@ -5,15 +5,14 @@ import json
 import numpy as np
 import segno
 
+from digitviz.analysis.drawing import as_input
 from digitviz.analysis.reading import explain
 from digitviz.analysis.responses import score
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.classroom.marking import Marking, image_of
-from digitviz.classroom.rooms import CANVAS, Drawing, Room
+from digitviz.classroom.rooms import Drawing, Room
 from digitviz.datasets import DIGIT_NAMES
-from digitviz.experiments.drawing import as_input
-from digitviz.experiments.relatives import title
 from digitviz.figures import embedding, gallery, mistakes, palette, reading
 from digitviz.figures.charts import class_name, headline, with_interval
 from digitviz.figures.markup import (
@@ -32,6 +31,8 @@ from digitviz.figures.markup import (
     tag,
 )
 from digitviz.figures.strips import samples
+from digitviz.ink import CANVAS
+from digitviz.relatives import title
 from digitviz.run import Run
 
 WALL = 60  # places on the wall

@@ -5,13 +5,13 @@ import numpy as np
 from digitviz.analysis.statistics import t_for
 from digitviz.analysis.wording import counted
 from digitviz.cache import drawn
-from digitviz.experiments.seeds import ManySeeds
-from digitviz.experiments.shuffle import ROUNDING, MatchedStart, products
 from digitviz.figures.charts import Axis, Plot, key, signed
 from digitviz.figures.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
 from digitviz.figures.palette import ACCENT, SECOND
 from digitviz.figures.pixels import Scale, picture
 from digitviz.figures.strips import samples
+from digitviz.playground.seeds import ManySeeds
+from digitviz.playground.shuffle import ROUNDING, MatchedStart, products
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run
 

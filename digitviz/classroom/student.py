@@ -8,10 +8,9 @@ from digitviz.ui import browser, canvas, catalog
 from digitviz.ui.browser import show
 from digitviz.ui.page import visitor_token
 
-from digitviz.classroom import rooms
+from digitviz.classroom import figures, rooms
 from digitviz.classroom.rooms import Room
 from digitviz.errors import UserError
-from digitviz.figures import room as figures
 from digitviz.figures.markup import action, do, note, notice, tag
 from digitviz.ink.strokes import sketch_of
 from digitviz.run import Run

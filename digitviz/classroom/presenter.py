@@ -6,17 +6,16 @@ import streamlit as st
 
 from digitviz.ui import address, browser, catalog, controls
 from digitviz.ui.browser import show
-from digitviz.ui.student import network_of
 
 from digitviz.analysis.wording import counted
-from digitviz.classroom import links, rooms
+from digitviz.classroom import figures, links, rooms
 from digitviz.classroom.marking import Marking, as_npz
 from digitviz.classroom.rooms import Room
+from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
-from digitviz.experiments.relatives import title
-from digitviz.figures import room as figures
 from digitviz.figures import widgets
 from digitviz.figures.markup import Html, action, note, notice, side_by_side, tag
+from digitviz.relatives import title
 from digitviz.run import Run
 
 PACE = 1  # seconds between looks at the room

@@ -7,13 +7,13 @@ from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
-from digitviz.experiments.relatives import title
-from digitviz.experiments.shift import OFFSETS, Disturbance, disturbed_image, offset_map, right_by_class
 from digitviz.figures import palette, reading
 from digitviz.figures.charts import Bar, bars, class_name, headline, signed
 from digitviz.figures.gallery import captioned
 from digitviz.figures.markup import Html, button, card, join, lead, note, strong, tag
 from digitviz.figures.pixels import picture
+from digitviz.playground.shift import OFFSETS, Disturbance, disturbed_image, offset_map, right_by_class
+from digitviz.relatives import title
 from digitviz.run import Run
 
 

@@ -1,1 +1,0 @@
-"""Change the images or the recipe, and measure what that does."""

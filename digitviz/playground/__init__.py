@@ -1,0 +1,1 @@
+"""Shuffle or move the images, and measure what that does."""

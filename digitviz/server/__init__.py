@@ -1,0 +1,1 @@
+"""What lets one server hold a hall: the queue, its limits, and the settings of the process."""

@@ -8,7 +8,7 @@ from digitviz.ui.page import open_page
 
 from digitviz.analysis import report
 from digitviz.figures import gallery, navigation, overview, reading
-from digitviz.figures.markup import folded, heading
+from digitviz.figures.toolkit.markup import folded, heading
 from digitviz.relatives import linear_for
 from digitviz.run import Run
 

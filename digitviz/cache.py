@@ -6,16 +6,28 @@ changed copy gets the original's answers.
 
 import sys
 from collections.abc import Callable, Hashable
-from dataclasses import is_dataclass
-from functools import wraps
+from dataclasses import dataclass, is_dataclass
+from functools import cached_property, wraps
 from threading import Condition
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, dataclass_transform
 
 from cachetools import LRUCache, cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENTRY_BYTES = 500  # for its key and its place in the cache
+
+
+@dataclass_transform(frozen_default=True)
+class Record:
+    """What an analysis found. Each subclass is a frozen dataclass, which caches know without reading its arrays."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False)(cls)
+
+    @cached_property
+    def cache_key(self) -> Hashable:
+        return object()  # equal to no other record's
 
 
 def key_of(*parts: Hashable) -> tuple[Hashable, ...]:
@@ -67,7 +79,8 @@ class Cache:
 
 
 # Separate budgets, so that a stream of cheap figures cannot push out the slow work behind them.
-drawn = Cache(megabytes=16)
+drawn = Cache(megabytes=16)  # figures
+recorded = Cache(megabytes=8)  # records that are quick to make again
 measured = Cache(megabytes=52)
 loaded = Cache(megabytes=100)  # runs from the store
 finished = Cache(megabytes=8)  # what jobs found

@@ -8,7 +8,7 @@ from digitviz.ui.page import open_page
 
 from digitviz.analysis.units import ORDERS, can_unshuffle, strongest
 from digitviz.figures import reading, units
-from digitviz.figures.markup import folded
+from digitviz.figures.toolkit.markup import folded
 from digitviz.figures.portraits import Look
 from digitviz.figures.unit import detail
 from digitviz.run import Run

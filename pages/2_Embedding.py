@@ -8,7 +8,7 @@ from digitviz.ui.page import open_page
 
 from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, usual_layer
 from digitviz.figures import embedding, reading
-from digitviz.figures.markup import folded
+from digitviz.figures.toolkit.markup import folded
 from digitviz.figures.solid import solid_scatter
 from digitviz.run import Run
 

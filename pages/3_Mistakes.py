@@ -7,7 +7,7 @@ from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 
 from digitviz.figures import mistakes, reading
-from digitviz.figures.markup import folded, heading, side_by_side
+from digitviz.figures.toolkit.markup import folded, heading, side_by_side
 from digitviz.relatives import title
 from digitviz.run import Run
 

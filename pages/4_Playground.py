@@ -12,7 +12,7 @@ from digitviz.analysis.units import largest
 from digitviz.cache import is_stored
 from digitviz.errors import UserError
 from digitviz.figures import gallery
-from digitviz.figures.markup import folded, heading, side_by_side
+from digitviz.figures.toolkit.markup import folded, heading, side_by_side
 from digitviz.playground import seeds, shift, shuffle
 from digitviz.playground.figures import architectures, theorem
 from digitviz.playground.figures import shift as shift_figures

@@ -12,7 +12,7 @@ from digitviz.analysis.drawing import as_input, as_training_image
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
 from digitviz.figures import drawing, reading
-from digitviz.figures.markup import folded, side_by_side
+from digitviz.figures.toolkit.markup import folded, side_by_side
 from digitviz.ink import CANVAS
 from digitviz.playground.shift import OFFSETS
 from digitviz.recipe import DEFAULT, HANDWRITING

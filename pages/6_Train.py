@@ -12,7 +12,7 @@ from digitviz.ui.recipe_form import recipe_form
 from digitviz.analysis import checks, grid, report
 from digitviz.errors import UserError
 from digitviz.figures import training
-from digitviz.figures.markup import action, do, folded
+from digitviz.figures.toolkit.markup import action, do, folded
 from digitviz.importing.networks import export
 from digitviz.relatives import linear_for
 from digitviz.run import Run

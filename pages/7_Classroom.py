@@ -8,8 +8,8 @@ from digitviz.ui.page import choose_network, masthead, open_bare, visitor_token
 
 from digitviz.classroom import figures, presenter, rooms, student
 from digitviz.errors import UserError
-from digitviz.figures import widgets
-from digitviz.figures.markup import action, folded, notice
+from digitviz.figures.toolkit import widgets
+from digitviz.figures.toolkit.markup import action, folded, notice
 from digitviz.recipe import HANDWRITING
 
 EXPLAINED = folded(

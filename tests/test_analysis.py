@@ -22,7 +22,7 @@ from digitviz.analysis.reading import explain_test_image
 from digitviz.analysis.responses import answers, mean_active, score
 from digitviz.analysis.statistics import Difference, Score
 from digitviz.analysis.wording import percent
-from digitviz.figures.markup import to_csv
+from digitviz.figures.toolkit.figure import to_csv
 from digitviz.playground import shift
 
 MLP = replace(digitviz.load("digits-mlp"))  # a copy has none of the stored measurements

@@ -11,8 +11,8 @@ from PIL import Image
 import digitviz
 from digitviz.analysis.embedding import Plane
 from digitviz.figures import embedding
-from digitviz.figures.charts import Axis, Bar, Plot, bars
-from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars
+from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.figures.portraits import portrait
 
 RUN = digitviz.load("digits-mlp")

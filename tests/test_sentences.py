@@ -11,9 +11,10 @@ from torch import nn
 import digitviz
 from digitviz import Recipe
 from digitviz.analysis import checks, units
+from digitviz.analysis.curves import Curves
 from digitviz.analysis.statistics import Difference
-from digitviz.figures import curves, palette, training
-from digitviz.figures.charts import Axis
+from digitviz.figures import curves, training
+from digitviz.figures.toolkit import palette
 from digitviz.playground import seeds, shuffle
 from digitviz.playground.figures import theorem
 from digitviz.recipe import SHIPPED
@@ -158,7 +159,7 @@ def test_compared_matrices_share_a_scale():
 def test_a_flat_loss_looks_flat_and_the_start_is_in_sight():
     def heights(*losses):
         history = [Epoch(number, loss, 0.1, loss, 0.1) for number, loss in enumerate(losses)]
-        points = re.findall('points="([^"]*)"', curves.learning(history, "test", Axis("Epoch", 0, 3)))[-1]
+        points = re.findall('points="([^"]*)"', curves.learning(Curves(tuple(history), "test", False, 3)).markup)[-1]
         return [int(point.split(",")[1]) for point in points.split()]
 
     assert np.ptp(heights(2.32, 2.305, 2.31, 2.306)) < 10

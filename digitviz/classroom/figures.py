@@ -13,9 +13,10 @@ from digitviz.cache import drawn
 from digitviz.classroom.marking import Marking, image_of
 from digitviz.classroom.rooms import Drawing, Room
 from digitviz.datasets import DIGIT_NAMES
-from digitviz.figures import embedding, gallery, mistakes, palette, reading
-from digitviz.figures.charts import class_name, headline, with_interval
-from digitviz.figures.markup import (
+from digitviz.figures import embedding, gallery, mistakes, reading
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.charts import class_name, headline, with_interval
+from digitviz.figures.toolkit.markup import (
     Html,
     action,
     answering,

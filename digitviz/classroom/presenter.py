@@ -13,8 +13,8 @@ from digitviz.classroom.marking import Marking, as_npz
 from digitviz.classroom.rooms import Room
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
-from digitviz.figures import widgets
-from digitviz.figures.markup import Html, action, note, notice, side_by_side, tag
+from digitviz.figures.toolkit import widgets
+from digitviz.figures.toolkit.markup import Html, action, note, notice, side_by_side, tag
 from digitviz.relatives import title
 from digitviz.run import Run
 

@@ -11,7 +11,7 @@ from digitviz.ui.page import visitor_token
 from digitviz.classroom import figures, rooms
 from digitviz.classroom.rooms import Room
 from digitviz.errors import UserError
-from digitviz.figures.markup import action, do, note, notice, tag
+from digitviz.figures.toolkit.markup import action, do, note, notice, tag
 from digitviz.ink.strokes import sketch_of
 from digitviz.run import Run
 

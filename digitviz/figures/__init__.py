@@ -1,1 +1,1 @@
-"""Records to figures. A figure is a piece of HTML: cheap to cache, light on a phone, and clickable anywhere."""
+"""A record in, a Figure out. Nothing here runs a model."""

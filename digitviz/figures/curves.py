@@ -1,39 +1,37 @@
 """Learning curves."""
 
-from collections.abc import Sequence
+from digitviz.analysis.curves import Curves
+from digitviz.cache import drawn
+from digitviz.figures.toolkit.charts import Axis, Plot, key
+from digitviz.figures.toolkit.figure import Figure
+from digitviz.figures.toolkit.markup import card, side_by_side, tag
+from digitviz.figures.toolkit.palette import ACCENT, MUTED, SECOND
 
-from digitviz.figures.charts import Axis, Plot, key
-from digitviz.figures.markup import Html, card, side_by_side, tag
-from digitviz.figures.palette import ACCENT, MUTED, SECOND
-from digitviz.run import Epoch
+
+@drawn
+def learning(found: Curves) -> Figure:
+    accuracy, loss = _chart(found, "Read correctly", "accuracy", "%"), _chart(found, "Loss", "loss", "g")
+    rows = [(*left, *right[1:]) for left, right in zip(accuracy.rows, loss.rows, strict=True)]
+    return Figure(side_by_side(accuracy, loss), rows)
 
 
-def learning(
-    history: Sequence[Epoch], watched: str, x: Axis, kept: int | None = None, linear: Epoch | None = None
-) -> Html:
-    """Accuracy and loss. `linear` is where the linear network ends up on the same watched images."""
-    numbers = [row.number for row in history]
-
-    def chart(title: str, measure: str, form: str) -> Html:
-        train, other = ([getattr(row, f"{split}_{measure}") for row in history] for split in ("train", "watched"))
-        level = [getattr(linear, f"watched_{measure}")] if linear else []
-        # Both axes start at zero, so that a flat curve looks flat.
-        plot = Plot(x, Axis(title, 0, 1.02 if form == "%" else 1.05 * max(*train, *other, *level), form))
-        marks = [plot.line(numbers, train, SECOND, "dashed"), plot.line(numbers, other, ACCENT)]
-        names = [(watched, ACCENT, "solid"), ("training", SECOND, "dashed")]
-        if level:
-            marks.append(plot.line([x.low, x.high], level * 2, MUTED, "dotted"))
-            names.append((f"linear network, {watched}", MUTED, "dotted"))
-        pins = None
-        if kept is not None:
-            value = other[numbers.index(kept)]
-            marks.append(plot.dots([(kept, value)], ACCENT, 12))
-            pins = plot.pin(
-                kept,
-                value,
-                tag("span.flag", f"kept: {kept}", style=f"--side:{120 if value > plot.y.high / 2 else -120}%"),
-            )
-        rows = [(x.title, f"training {measure}", f"{watched} {measure}"), *zip(numbers, train, other, strict=True)]
-        return card(title, plot.draw(marks, pins), key(*names), rows=rows)
-
-    return side_by_side(chart("Read correctly", "accuracy", "%"), chart("Loss", "loss", "g"))
+def _chart(found: Curves, title: str, measure: str, form: str) -> Figure:
+    x = Axis("Solver's pass" if found.solved else "Epoch", 0, found.end, "d")
+    numbers = [row.number for row in found.history]
+    train, other = ([getattr(row, f"{split}_{measure}") for row in found.history] for split in ("train", "watched"))
+    level = [getattr(found.linear, f"watched_{measure}")] if found.linear else []
+    # Both axes start at zero, so that a flat curve looks flat.
+    plot = Plot(x, Axis(title, 0, 1.02 if form == "%" else 1.05 * max(*train, *other, *level), form))
+    marks = [plot.line(numbers, train, SECOND, "dashed"), plot.line(numbers, other, ACCENT)]
+    names = [(found.watched, ACCENT, "solid"), ("training", SECOND, "dashed")]
+    if level:
+        marks.append(plot.line([x.low, x.high], level * 2, MUTED, "dotted"))
+        names.append((f"linear network, {found.watched}", MUTED, "dotted"))
+    pins = None
+    if found.kept is not None:
+        value = other[numbers.index(found.kept)]
+        marks.append(plot.dots([(found.kept, value)], ACCENT, 12))
+        side = f"--side:{120 if value > plot.y.high / 2 else -120}%"
+        pins = plot.pin(found.kept, value, tag("span.flag", f"kept: {found.kept}", style=side))
+    rows = [(x.title, f"training {measure}", f"{found.watched} {measure}"), *zip(numbers, train, other, strict=True)]
+    return card(title, plot.draw(marks, pins), key(*names), rows=rows)

@@ -13,11 +13,12 @@ from digitviz.analysis.reading import Reading
 from digitviz.analysis.wording import probability
 from digitviz.cache import drawn
 from digitviz.datasets import Dataset, to_floats
-from digitviz.figures import embedding, palette
-from digitviz.figures.charts import Bar, bars, class_name, long_names
+from digitviz.figures import embedding
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.charts import Bar, bars, class_name, long_names
 from digitviz.figures.gallery import captioned, tiles
-from digitviz.figures.markup import Html, button, card, join, lead, note, notice, strong, tag, toggle
-from digitviz.figures.pixels import picture
+from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, notice, strong, tag, toggle
+from digitviz.figures.toolkit.pixels import picture
 from digitviz.figures.reading import probabilities
 from digitviz.figures.strips import samples
 from digitviz.relatives import title

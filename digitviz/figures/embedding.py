@@ -10,11 +10,13 @@ from digitviz.analysis.report import circumstances
 from digitviz.analysis.responses import right
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn, measured
-from digitviz.figures import gallery, palette
-from digitviz.figures.charts import Axis, Bar, Plot, bars, class_name
-from digitviz.figures.markup import Html, button, card, join, lead, link, note, strong, tag, to_csv, toggle
+from digitviz.figures import gallery
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars, class_name
+from digitviz.figures.toolkit.figure import to_csv
+from digitviz.figures.toolkit.markup import Html, button, card, join, lead, link, note, strong, tag, toggle
 from digitviz.figures.mistakes import usual_cell
-from digitviz.figures.pixels import picture
+from digitviz.figures.toolkit.pixels import picture
 from digitviz.run import Run
 
 ASPECT = 10 / 7  # of the plot's area; the stylesheet says the same

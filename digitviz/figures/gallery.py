@@ -10,9 +10,9 @@ import numpy as np
 from digitviz.analysis.responses import answers
 from digitviz.cache import drawn
 from digitviz.datasets import Dataset
-from digitviz.figures.charts import long_names
-from digitviz.figures.markup import Html, Intent, button, join, note, step, tag
-from digitviz.figures.pixels import picture
+from digitviz.figures.toolkit.charts import long_names
+from digitviz.figures.toolkit.markup import Html, Intent, button, join, note, step, tag
+from digitviz.figures.toolkit.pixels import picture
 from digitviz.run import Run
 
 PAGE = 24

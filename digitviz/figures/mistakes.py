@@ -10,9 +10,10 @@ from digitviz.analysis.report import describe_mistakes
 from digitviz.analysis.responses import score
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
-from digitviz.figures import gallery, palette
-from digitviz.figures.charts import bars, class_name, headline, long_names, score_bar
-from digitviz.figures.markup import Html, button, card, join, lead, note, side_by_side, tag
+from digitviz.figures import gallery
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.charts import bars, class_name, headline, long_names, score_bar
+from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, side_by_side, tag
 from digitviz.relatives import title
 from digitviz.run import Run
 

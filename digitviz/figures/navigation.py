@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from digitviz.cache import drawn
 from digitviz.datasets import APP
-from digitviz.figures.markup import Html, link, strong, tag
+from digitviz.figures.toolkit.markup import Html, link, strong, tag
 
 ICON = Html(
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 7 7"><rect width="7" height="7" rx="1.4" fill="#6340d6"/>'

@@ -1,13 +1,14 @@
 """The Overview's figures."""
 
 from digitviz.analysis import report
+from digitviz.analysis.curves import learning_curves
 from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
 from digitviz.figures import curves, gallery
-from digitviz.figures.charts import Axis, signed
-from digitviz.figures.markup import Html, card, join, lead, note, side_by_side, stat, strong, table, tag
+from digitviz.figures.toolkit.charts import signed
+from digitviz.figures.toolkit.markup import Html, card, join, lead, note, side_by_side, stat, strong, table, tag
 from digitviz.run import Run, split_sizes
 
 
@@ -30,10 +31,7 @@ def samples(run: Run) -> Html:
 def learning(run: Run, linear: Run | None) -> Html:
     if not run.history:
         return note(f"This network was trained elsewhere, so it has no learning curves. {run.origin}")
-    solved = run.recipe.architecture == "linear"
-    x = Axis("Solver's pass" if solved else "Epoch", 0, max(run.history[-1].number, 1), "d")
-    level = linear.history[-1] if linear and not solved and linear.watched == run.watched else None
-    return curves.learning(run.history, run.watched, x, run.kept, level)
+    return join(curves.learning(learning_curves(run, linear)))
 
 
 @drawn

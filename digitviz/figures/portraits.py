@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from digitviz.analysis import units
 from digitviz.cache import drawn, measured
-from digitviz.figures.markup import Html
-from digitviz.figures.pixels import Scale, mosaic, picture
+from digitviz.figures.toolkit.markup import Html
+from digitviz.figures.toolkit.pixels import Scale, mosaic, picture
 from digitviz.run import Run
 
 

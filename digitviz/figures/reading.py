@@ -9,11 +9,11 @@ from digitviz.analysis.reading import Reading, explain_test_image
 from digitviz.analysis.report import circumstances
 from digitviz.analysis.wording import probability
 from digitviz.cache import drawn
-from digitviz.figures import palette
-from digitviz.figures.charts import Bar, bars, class_name, signed
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.charts import Bar, bars, class_name, signed
 from digitviz.figures.gallery import tiles
-from digitviz.figures.markup import Html, card, join, link, note, strong, tag
-from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.toolkit.markup import Html, card, join, link, note, strong, tag
+from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.figures.portraits import portrait, portraits_are
 from digitviz.run import Run
 

@@ -8,7 +8,7 @@ from plotly import graph_objects as go
 
 from digitviz.analysis.embedding import Plane, embed
 from digitviz.analysis.responses import right
-from digitviz.figures import palette
+from digitviz.figures.toolkit import palette
 from digitviz.figures.embedding import Marks
 from digitviz.run import Run
 

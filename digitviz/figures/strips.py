@@ -2,8 +2,8 @@
 
 from digitviz.analysis import units
 from digitviz.figures import gallery
-from digitviz.figures.markup import Html, join, link, tag
-from digitviz.figures.pixels import picture
+from digitviz.figures.toolkit.markup import Html, join, link, tag
+from digitviz.figures.toolkit.pixels import picture
 from digitviz.figures.portraits import Look, portrait
 from digitviz.recipe import Recipe
 from digitviz.run import Run, first_test_examples

@@ -4,13 +4,14 @@ from typing import Any
 
 from digitviz.analysis import checks, units
 from digitviz.analysis.grid import Grid
+from digitviz.analysis.curves import Curves
 from digitviz.analysis.responses import score
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.datasets import Dataset, to_floats
 from digitviz.figures import curves, gallery, overview
-from digitviz.figures.charts import Axis, headline
-from digitviz.figures.markup import (
+from digitviz.figures.toolkit.charts import headline
+from digitviz.figures.toolkit.markup import (
     Html,
     action,
     answering,
@@ -26,7 +27,7 @@ from digitviz.figures.markup import (
     table,
     tag,
 )
-from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.figures.strips import SHOWN, first_layer
 from digitviz.recipe import DEFAULT, MEANINGS, Recipe, spell
 from digitviz.relatives import command, title
@@ -61,10 +62,10 @@ def live(recipe: Recipe, data: Dataset, progress: Progress) -> Html:
     weights = units.as_images(model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0), model)
     scale = Scale.for_weights(weights)
     solved = recipe.architecture == "linear"
-    x = Axis("Solver's pass", 0, max(history[-1].number, 8), "d") if solved else Axis("Epoch", 0, recipe.epochs, "d")
+    found = Curves(tuple(history), watched_split(data, recipe), solved, max(history[-1].number, 8) if solved else recipe.epochs)
     pictures = gallery.tiles(map(scale.picture, weights), "Weights", "row")
     return join(
-        curves.learning(history, watched_split(data, recipe), x), card("The first weights", pictures, scale.legend())
+        curves.learning(found), card("The first weights", pictures, scale.legend())
     )
 
 

@@ -8,8 +8,8 @@ from digitviz.analysis.responses import score
 from digitviz.analysis.wording import counted
 from digitviz.cache import drawn
 from digitviz.figures import gallery
-from digitviz.figures.charts import class_bars, class_name
-from digitviz.figures.markup import Html, button, card, join, note, side_by_side, strong, tag
+from digitviz.figures.toolkit.charts import class_bars, class_name
+from digitviz.figures.toolkit.markup import Html, button, card, join, note, side_by_side, strong, tag
 from digitviz.figures.portraits import Look, has_weights, portrait
 from digitviz.figures.units import class_weights_are, idle, noun, share_text, switchboard
 from digitviz.run import Run

@@ -7,11 +7,11 @@ from digitviz.analysis.report import circumstances
 from digitviz.analysis.responses import mean_active, score
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
-from digitviz.figures.charts import Axis, Plot, class_name, headline, key, signed
+from digitviz.figures.toolkit.charts import Axis, Plot, class_name, headline, key, signed
 from digitviz.figures.gallery import captioned, tiles
-from digitviz.figures.markup import Html, action, add, button, card, join, lead, note, strong, tag, toggle
-from digitviz.figures.palette import ACCENT, SECOND
-from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.toolkit.markup import Html, action, add, button, card, join, lead, note, strong, tag, toggle
+from digitviz.figures.toolkit.palette import ACCENT, SECOND
+from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.figures.portraits import Look, has_weights, portrait, portraits_are, shared_scale
 from digitviz.run import Run
 

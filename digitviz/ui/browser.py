@@ -16,7 +16,8 @@ from typing import Any
 import streamlit as st
 
 from digitviz.errors import UserError
-from digitviz.figures.markup import join, tag
+from digitviz.figures.toolkit.figure import STYLES
+from digitviz.figures.toolkit.markup import join, tag
 from digitviz.figures.navigation import PAGES
 from digitviz.keys import KEYS
 from digitviz.recipe import DEFAULT, spell
@@ -31,7 +32,7 @@ def _web(*names: str) -> str:
 
 _SCRIPT = _web("address.js", "server.js", "draw.js", "taps.js", "gestures.js", "ink.js", "download.js", "page.js")
 _SETUP = {
-    "styles": _web("page.css", "controls.css", "figures.css"),
+    "styles": _web("page.css") + STYLES,
     "dependsOn": {name: key.depends_on for name, key in KEYS.items()},
     "pages": [page.path for page in PAGES.values()],
     "liveCanvas": LIVE_CANVAS,

@@ -7,7 +7,7 @@ from digitviz.ui import browser
 from digitviz.ui.browser import show
 
 from digitviz import ink
-from digitviz.figures.markup import Html, tag
+from digitviz.figures.toolkit.markup import Html, tag
 from digitviz.ink import CANVAS
 
 PEN = round(ink.CANVAS_PEN * CANVAS)

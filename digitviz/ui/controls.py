@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from digitviz.ui import address, browser
 
 from digitviz.errors import UserError
-from digitviz.figures import widgets
-from digitviz.figures.markup import Html, action, do, tag
+from digitviz.figures.toolkit import widgets
+from digitviz.figures.toolkit.markup import Html, action, do, tag
 from digitviz.run import Run
 
 Value = TypeVar("Value")

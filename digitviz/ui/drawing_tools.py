@@ -15,7 +15,7 @@ from digitviz import ink
 from digitviz.analysis.drawing import PAD_SIDE, painted
 from digitviz.datasets import Dataset, to_floats
 from digitviz.figures import drawing
-from digitviz.figures.markup import action, step
+from digitviz.figures.toolkit.markup import action, step
 from digitviz.ink import CANVAS
 
 Drawn = ink.Prepared | np.ndarray | None  # a pad's image needs no preparing

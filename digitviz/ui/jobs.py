@@ -12,7 +12,7 @@ from digitviz.analysis.units import measure_all
 from digitviz.analysis.wording import counted
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.figures.markup import Html, action, answering, do, link, notice, tag
+from digitviz.figures.toolkit.markup import Html, action, answering, do, link, notice, tag
 from digitviz.recipe import Recipe
 from digitviz.relatives import recipe_title, trainable
 from digitviz.run import Run

@@ -10,8 +10,9 @@ from digitviz.ui.browser import show
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.figures import navigation, widgets
-from digitviz.figures.markup import Html, answering, notice, tag
+from digitviz.figures import navigation
+from digitviz.figures.toolkit import widgets
+from digitviz.figures.toolkit.markup import Html, answering, notice, tag
 from digitviz.recipe import DEFAULT
 from digitviz.relatives import title
 from digitviz.run import Run

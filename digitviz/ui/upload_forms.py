@@ -15,7 +15,7 @@ from digitviz.ui.uploads import Files
 from digitviz.analysis.units import measure_all
 from digitviz.errors import UserError
 from digitviz.figures import training
-from digitviz.figures.markup import Html, answering, button, do, lead, note, tag
+from digitviz.figures.toolkit.markup import Html, answering, button, do, lead, note, tag
 from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.networks import ACTIVATIONS

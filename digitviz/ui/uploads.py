@@ -10,7 +10,7 @@ from digitviz.ui import browser, visitors
 from digitviz.ui.browser import show
 
 from digitviz.errors import UserError
-from digitviz.figures.markup import notice
+from digitviz.figures.toolkit.markup import notice
 
 Files = dict[str, bytes]
 

@@ -4,9 +4,9 @@ from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import score
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
-from digitviz.figures.charts import Bar, bars, signed
-from digitviz.figures.markup import Html, card, join, lead, link, note, strong, tag
-from digitviz.figures.palette import ACCENT, SECOND
+from digitviz.figures.toolkit.charts import Bar, bars, signed
+from digitviz.figures.toolkit.markup import Html, card, join, lead, link, note, strong, tag
+from digitviz.figures.toolkit.palette import ACCENT, SECOND
 from digitviz.figures.strips import first_layer, samples
 from digitviz.run import Run
 

@@ -7,11 +7,12 @@ from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
-from digitviz.figures import palette, reading
-from digitviz.figures.charts import Bar, bars, class_name, headline, signed
+from digitviz.figures import reading
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.charts import Bar, bars, class_name, headline, signed
 from digitviz.figures.gallery import captioned
-from digitviz.figures.markup import Html, button, card, join, lead, note, strong, tag
-from digitviz.figures.pixels import picture
+from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, strong, tag
+from digitviz.figures.toolkit.pixels import picture
 from digitviz.playground.shift import OFFSETS, Disturbance, disturbed_image, offset_map, right_by_class
 from digitviz.relatives import title
 from digitviz.run import Run

@@ -6,7 +6,7 @@ from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
-from digitviz.figures.markup import Html, action, answering, card, lead, note, strong, tag
+from digitviz.figures.toolkit.markup import Html, action, answering, card, lead, note, strong, tag
 from digitviz.figures.portraits import shared_scale
 from digitviz.figures.strips import first_layer, samples
 from digitviz.playground.shuffle import GUESSES, outcome, score_on

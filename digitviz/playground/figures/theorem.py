@@ -5,10 +5,10 @@ import numpy as np
 from digitviz.analysis.statistics import t_for
 from digitviz.analysis.wording import counted
 from digitviz.cache import drawn
-from digitviz.figures.charts import Axis, Plot, key, signed
-from digitviz.figures.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
-from digitviz.figures.palette import ACCENT, SECOND
-from digitviz.figures.pixels import Scale, picture
+from digitviz.figures.toolkit.charts import Axis, Plot, key, signed
+from digitviz.figures.toolkit.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
+from digitviz.figures.toolkit.palette import ACCENT, SECOND
+from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.figures.strips import samples
 from digitviz.playground.seeds import ManySeeds
 from digitviz.playground.shuffle import ROUNDING, MatchedStart, products

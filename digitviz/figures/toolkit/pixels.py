@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from digitviz.figures import palette
-from digitviz.figures.markup import Html, tag
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.markup import Html, tag
 
 _levels = cache(palette.levels)
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.wording import percent
-from digitviz.figures import palette
-from digitviz.figures.markup import Html, join, tag
+from digitviz.figures.toolkit import palette
+from digitviz.figures.toolkit.markup import Html, join, tag
 
 
 def class_name(classes: Sequence[str], label: int) -> Html:

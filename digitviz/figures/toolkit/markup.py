@@ -1,13 +1,12 @@
 """The pieces that figures are made of. Text is escaped on the way in, so a user's text stays text."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
 
+from digitviz.figures.toolkit.figure import Figure, to_csv
 from digitviz.keys import KEYS
 
 Html = Markup
@@ -15,7 +14,7 @@ Intent = dict[str, Any]  # new values for keys of the address, where "" takes on
 
 
 def join(*children: Any) -> Html:
-    """Text, HTML, and lists of either, one after another. None and False are left out."""
+    """Text, HTML, figures and lists of them, one after another. None and False are left out."""
     return Html("".join(map(_html, children)))
 
 
@@ -69,34 +68,22 @@ def action(label: str, intent: Intent, main: bool = False, **attributes: Any) ->
 
 def link(classes: str, page: str, query: dict[str, Any], /, *children: Any, **attributes: Any) -> Html:
     """A link to a page of the dashboard; "" is the Overview."""
+    assert query.keys() <= KEYS.keys(), query
     return tag(f"a.{classes}", *children, href=f"./{page}?{urlencode(query)}", data_page="", **attributes)
 
 
-def card(
-    title: Any, *children: Any, rows: Iterable[Sequence[Any]] | None = None, current: dict[str, Any] | None = None
-) -> Html:
+def card(title: Any, *children: Any, rows: Sequence[Sequence[Any]] = (), current: Intent | None = None) -> Figure:
     """A titled figure that can be downloaded, with its numbers if there are `rows`.
 
     `current` is the choice that the card details. Buttons that make that choice are marked, and lead here on a phone.
     """
     tools = [tag("button", "PNG", data_png="", title="Download as a picture")]
-    if rows is not None:
+    if rows:
         tools.append(tag("button", "CSV", data_csv=to_csv(rows), title="Download the numbers"))
     caption = tag("figcaption", tag("h3", title), tag("span.tools", tools))
     chosen = {"data_current": urlencode(current), "data_answers": " ".join(current)} if current else {}
     figure = tag("figure.card", caption, *children, **chosen)
-    return Html(figure.encode("ascii", "xmlcharrefreplace").decode())  # one "−" would double its size in memory
-
-
-def to_csv(rows: Iterable[Sequence[Any]]) -> str:
-    def cell(value: Any) -> Any:
-        if isinstance(value, str):  # a spreadsheet would run text that begins like a formula
-            return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-        return value if value is None or value % 1 == 0 else f"{value:.6g}"
-
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
-    return text.getvalue()
+    return Figure(figure.encode("ascii", "xmlcharrefreplace").decode(), rows)  # one "−" would double its size in memory
 
 
 def side_by_side(*children: Any) -> Html:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from digitviz.cache import drawn
-from digitviz.figures.markup import Html, button, tag
+from digitviz.figures.toolkit.markup import Html, button, tag
 from digitviz.recipe import spell
 
 

@@ -6,9 +6,12 @@ from digitviz.ui import address, controls, jobs
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
-from digitviz.analysis import report
-from digitviz.figures import gallery, navigation, overview, reading
-from digitviz.figures.toolkit.markup import folded, heading
+from digitviz.analysis.curves import learning_curves
+from digitviz.analysis.gallery import sample_gallery, usual_image
+from digitviz.analysis.reading import explain_test_image
+from digitviz.analysis.report import facts, markdown
+from digitviz.figures import curves, navigation, overview, reading
+from digitviz.figures.toolkit.markup import folded, heading, note, side_by_side
 from digitviz.relatives import linear_for
 from digitviz.run import Run
 
@@ -24,25 +27,29 @@ EXPLAINED = folded(
 
 
 def overview_page(run: Run) -> None:
-    image = address.index("image", len(run.test), gallery.usual_image(run.data))
-    show("introduction", overview.introduction(run), overview.samples(run))
-    show("reading", reading.test_image(run, image))
+    image = address.index("image", len(run.test), usual_image(run.data))
+    show("introduction", overview.introduction(facts(run), sample_gallery(run)))
+    show("reading", reading.test_image(explain_test_image(run, image), image))
 
-    facts = st.container()
+    above_the_button = st.container()
     linear: Run | None = run
     if linear_for(run) != run.recipe:
         linear = jobs.trained("Train a linear network to compare it with", linear_for(run), run.data)
-    with facts:
+    found = facts(run, linear)
+    with above_the_button:
         show(
             "facts",
             navigation.WAYS_IN,
             heading("How good is it?"),
-            overview.facts(run, linear),
-            overview.learning(run, linear),
+            overview.headlines(found),
+            side_by_side(overview.layers(found), overview.data(found)),
+            curves.learning(learning_curves(run, linear))
+            if run.history
+            else note(f"This network was trained elsewhere, so it has no learning curves. {run.origin}"),
         )
-    show("report", overview.write_up(run, linear), EXPLAINED)
+    show("report", overview.report(found), EXPLAINED)
     with controls.row() as row:
-        row.download("Download the report", f"{run.name}.md", lambda: report.markdown(run, linear))
+        row.download("Download the report", f"{run.name}.md", lambda: markdown(run, linear))
 
 
 open_page(__file__, overview_page)

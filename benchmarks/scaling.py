@@ -56,7 +56,7 @@ def steps(images: int, width: int) -> dict[str, str]:
             "What units answer to": lambda: units.tuning(run, "hidden1"),
             "Every unit's importance": lambda: units.absences(run, "hidden1"),
             "PCA": lambda: embedding.embed(run, "hidden1", run.kept),
-            "Overlap of two classes": lambda: embedding.overlap(run, embedding.Plane("hidden1", run.kept), 4, 9),
+            "Overlap of two classes": lambda: embedding.overlap(run, embedding.Plane("hidden1"), 4, 9),
             "A turned test set": lambda: shift.right_by_class(run, shift.Disturbance(degrees=20)),
             "Index the nearest images": lambda: neighbours.nearest(data, run.test[:1].images[0]),
         }

@@ -20,14 +20,17 @@ ENTRY_BYTES = 500  # for its key and its place in the cache
 
 @dataclass_transform(frozen_default=True)
 class Record:
-    """What an analysis found. Each subclass is a frozen dataclass, which caches know without reading its arrays."""
+    """What an analysis found. Each subclass is a frozen dataclass.
+
+    A cache never reads a record's arrays. It knows the record by the cached call that made it, or else as one of a kind.
+    """
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False)(cls)
 
     @cached_property
     def cache_key(self) -> Hashable:
-        return object()  # equal to no other record's
+        return object()
 
 
 def key_of(*parts: Hashable) -> tuple[Hashable, ...]:
@@ -62,7 +65,14 @@ class Cache:
         def key(*args: Hashable, **named: Hashable) -> Hashable:
             return key_of(function, *named, *args, *named.values())
 
-        return cast(Function, cached(self._results, key=key, condition=self._lock)(function))
+        @wraps(function)
+        def compute(*args: Hashable, **named: Hashable) -> Any:
+            result = function(*args, **named)
+            if isinstance(result, Record):
+                vars(result).setdefault("cache_key", key(*args, **named))
+            return result
+
+        return cast(Function, cached(self._results, key=key, condition=self._lock)(compute))
 
     def get(self, key: Hashable) -> Any:
         """What was `put` under this key, or None."""

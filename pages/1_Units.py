@@ -6,10 +6,14 @@ from digitviz.ui import address, controls
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
-from digitviz.analysis.units import ORDERS, can_unshuffle, strongest
-from digitviz.figures import reading, units
+from digitviz.analysis import units
+from digitviz.analysis.reading import explain_test_image
+from digitviz.analysis.responses import mean_active
+from digitviz.analysis.thumbnails import thumbnails
+from digitviz.analysis.unit import unit_detail
+from digitviz.figures import reading
+from digitviz.figures import units as figures
 from digitviz.figures.toolkit.markup import folded
-from digitviz.figures.portraits import Look
 from digitviz.figures.unit import detail
 from digitviz.run import Run
 
@@ -23,32 +27,41 @@ EXPLAINED = folded(
 
 
 def units_page(run: Run) -> None:
-    layers = {layer.name: layer.name for layer in run.model.hidden} or {"output": "output"}
+    hidden = {layer.name: layer.name for layer in run.model.hidden}
     summary = st.container()
     with controls.row() as row:
-        layer = row.menu("Layer", "layer", layers)
-        by = row.menu("Sort by", "sort", ORDERS) if run.model.hidden else "index"
+        layer = row.menu("Layer", "layer", hidden or {"output": "output"})
+        by = row.menu("Sort by", "sort", units.ORDERS) if hidden else "index"
         part = row.menu("Units", "part", units.parts(run, layer))
         run = run.at(row.slider("Epoch", "epoch", run.epochs, run.kept, "From the initial weights to the last."))
-        look = Look(
-            row.switch("Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range."),
-            can_unshuffle(run) and row.switch("Unshuffle", "unshuffle", hint="Put each weight back at its pixel."),
+        own_scale = row.switch("Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range.")
+        unshuffle = units.can_unshuffle(run) and row.switch(
+            "Unshuffle", "unshuffle", hint="Put each weight back at its pixel."
         )
     size = run.model.layers[layer].units
-    unit = address.index("unit", size, strongest(run.at(run.kept), layer))
-    off = address.indices("off", size) if run.model.hidden else ()
+    unit = address.index("unit", size, units.strongest(run.at(run.kept), layer))
+    off = address.indices("off", size) if hidden else ()
     image, ablated = address.index("image", len(run.test), None), run.without(layer, off)
-    with summary:
-        show("summary", units.summary(run, layer))
 
+    shown = thumbnails(run, layer, units.order(run, layer, by, part), unshuffle)
     left, right = st.columns([7, 5])
-    with left:
-        grid = units.grid(run, layer, look, by, off, part) if run.model.hidden else units.templates(run, look)
-        show("grid", grid, units.feature_maps(ablated, layer, image or 0))
+    if hidden:
+        activity, has_maps = units.activity(run, layer), run.model.layers[layer].kind == "conv"
+        with summary:
+            show("summary", figures.summary(activity, float(mean_active(run, layer))))
+        with left:
+            maps = has_maps and figures.feature_maps(units.image_maps(ablated, layer, image or 0))
+            show("grid", figures.grid(activity, shown, off, own_scale), maps)
+    else:
+        with summary:
+            show("summary", figures.no_hidden_units(shown))
+        with left:
+            show("grid", figures.templates(shown, own_scale))
     with right:
-        show("detail", detail(run, layer, unit, look, off))
-    show("reading", image is not None and reading.test_image(ablated, image))
-    show("layer", units.heatmap(run, layer, part), units.timeline(run, layer), EXPLAINED)
+        show("detail", detail(unit_detail(run, layer, unit, off, unshuffle), own_scale))
+    show("reading", image is not None and reading.test_image(explain_test_image(ablated, image), image))
+    timeline = figures.timeline(units.timeline(run, layer)) if hidden else None
+    show("layer", figures.heatmap(units.selectivity(run, layer), part), timeline, EXPLAINED)
 
 
 open_page(__file__, units_page)

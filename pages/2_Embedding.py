@@ -6,8 +6,10 @@ from digitviz.ui import address, controls
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
-from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, usual_layer
-from digitviz.figures import embedding, reading
+from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, overlap, scatter, selection, spread_images, usual_layer, usual_pair
+from digitviz.analysis.reading import explain_test_image
+from digitviz.figures import embedding as figures
+from digitviz.figures import reading
 from digitviz.figures.toolkit.markup import folded
 from digitviz.figures.solid import solid_scatter
 from digitviz.run import Run
@@ -33,28 +35,28 @@ def embedding_page(run: Run) -> None:
         with row.folded("Axes") as axes:
             plane = Plane(layer, axes.menu("Across", "x", AXES, 1) - 1, axes.menu("Up", "y", AXES, 2) - 1)
             solid = axes.switch("3-D: the first three components", "solid")
-    marks = embedding.Marks(address.indices("classes", len(classes)), mistakes, images)
-    trace = address.pairs("pick", 1001)
+    marks = figures.Marks(address.indices("classes", len(classes)), mistakes)
+    trace, found = address.pairs("pick", 1001), scatter(run, plane)
     with summary:
-        show("summary", embedding.summary(run, plane, solid))
+        show("summary", figures.summary(found, solid))
 
     with left:
-        show("scatter", embedding.chips(run, marks) if solid else embedding.scatter(run, plane, marks, trace))
         if solid:
-            st.plotly_chart(solid_scatter(run, plane, marks), config={"displaylogo": False})
+            show("scatter", figures.chips(run.data.classes, marks))
+            st.plotly_chart(solid_scatter(found, marks), config={"displaylogo": False})
+        else:
+            pictured = spread_images(run, plane, marks.classes) if images else None
+            show("scatter", figures.scatter(found, marks, trace, pictured))
     with right:
-        show("selection", embedding.selection(run, plane, marks, trace, address.read("page", int, 0)))
+        show("selection", figures.selection(selection(run, plane, marks.classes, trace, address.read("page", int, 0))))
         with controls.row("classes") as row:
-            usual = embedding.usual_pair(run.at(run.kept), marks)
-            first, second = (
-                row.menu("Compare", "first", classes, usual[0]),
-                row.menu("with", "second", classes, usual[1]),
-            )
-        show("pair", embedding.pair(run, plane, first, second))
+            first, second = usual_pair(run.at(run.kept), marks.classes)
+            first, second = row.menu("Compare", "first", classes, first), row.menu("with", "second", classes, second)
+        show("pair", figures.pair(overlap(run, plane, first, second)))
     image = address.index("image", len(run.test), None)
-    show("reading", image is not None and reading.test_image(run, image), EXPLAINED)
+    show("reading", image is not None and reading.test_image(explain_test_image(run, image), image), EXPLAINED)
     with controls.row("download") as row:
-        row.download("Download the points", "points.csv", lambda: embedding.points_csv(run, plane))
+        row.download("Download the points", "points.csv", lambda: figures.points_csv(found))
 
 
 open_page(__file__, embedding_page)

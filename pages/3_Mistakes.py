@@ -7,8 +7,11 @@ from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 
 from digitviz.figures import mistakes, reading
+from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import folded, heading, side_by_side
 from digitviz.relatives import title
+from digitviz.analysis.mistakes import cell_gallery, compare, confusion, first_in_cell, fixes, usual_cell
+from digitviz.analysis.reading import explain_test_image
 from digitviz.run import Run
 
 EXPLAINED = folded(
@@ -30,26 +33,34 @@ def mistakes_page(run: Run) -> None:
             row.switch("Shares of each row", "shares"),
             row.switch("Diagonal", "diagonal", True, "The images that are read correctly."),
         )
+    found = confusion(run)
     with summary:
-        show("summary", mistakes.verdict(run, rival) if rival else mistakes.summary(run))
-    written, read = address.pair("cell", len(run.data.classes)) or mistakes.usual_cell(run)
-    image = address.index("image", len(run.test), mistakes.first_in(run, written, read))
+        show("summary", mistakes.verdict(compare(run, rival)) if rival else mistakes.summary(found))
+    cell = address.pair("cell", len(run.data.classes)) or usual_cell(run)
+    image = address.index("image", len(run.test), first_in_cell(run, *cell))
+
+    def cell_of(reader: Run, key: str) -> Figure:
+        return mistakes.cell(cell_gallery(reader, *cell, page(key)), *cell, key, title(reader) if rival else "")
+
+    def reading_by(reader: Run) -> Figure | None:
+        name = title(reader) if rival else ""
+        return None if image is None else reading.test_image(explain_test_image(reader, image), image, name)
 
     if rival:
-        readers = {"page": run, "versus_page": rival}
-        cells = [mistakes.cell(each, written, read, page(key), key, title(each)) for key, each in readers.items()]
-        show("versus", mistakes.versus(run, rival, style))
-        show("cells", side_by_side(cells))
-        show("differences", mistakes.differences(run, rival, page("fixed_page"), page("broken_page")))
-        show("readings", image is not None and [reading.test_image(each, image, title(each)) for each in (run, rival)])
+        show("versus", mistakes.versus(compare(run, rival), style))
+        show("cells", side_by_side(cell_of(run, "page"), cell_of(rival, "versus_page")))
+        fixed, broken = fixes(run, rival, page("fixed_page")), fixes(rival, run, page("broken_page"))
+        show("differences", mistakes.differences(compare(run, rival), fixed, broken))
+        show("readings", reading_by(run), reading_by(rival))
     else:
         left, right = st.columns([5, 6])
         with left:
-            show("matrix", mistakes.of_run(run, style))
+            show("matrix", mistakes.matrix(found, "Confusion matrix", style))
         with right:
-            show("cell", mistakes.cell(run, written, read, page("page")))
-            show("reading", image is not None and reading.test_image(run, image))
-    show("classes", heading(f"{title(run)}, class by class"), mistakes.per_class(run), EXPLAINED)
+            show("cell", cell_of(run, "page"))
+            show("reading", reading_by(run))
+    by_class = side_by_side(mistakes.recall(found), mistakes.precision(found))
+    show("classes", heading(f"{title(run)}, class by class"), by_class, EXPLAINED)
 
 
 def page(key: str) -> int:

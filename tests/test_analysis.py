@@ -21,6 +21,7 @@ from digitviz.analysis.mistakes import confusion
 from digitviz.analysis.reading import explain_test_image
 from digitviz.analysis.responses import answers, mean_active, score
 from digitviz.analysis.statistics import Difference, Score
+from digitviz.analysis.unit import unit_detail
 from digitviz.analysis.wording import percent
 from digitviz.figures.toolkit.figure import to_csv
 from digitviz.playground import shift
@@ -72,7 +73,7 @@ def test_a_layers_measurements_by_hand(epoch):
 def test_units_are_sorted_most_active_and_most_important_first():
     assert units.order(MLP, "hidden1", "share")[-1] == 20
     costs = [
-        score(MLP.without("hidden1", (unit,))).correct for unit in units.order(MLP, "hidden1", "importance").tolist()
+        score(MLP.without("hidden1", (unit,))).correct for unit in units.order(MLP, "hidden1", "importance")
     ]
     assert costs == sorted(costs)
 
@@ -90,7 +91,7 @@ def test_the_embedding_is_scikit_learns_pca(run, layer):
 def test_the_timeline_says_when_a_unit_lived():
     alive = [epoch for epoch in MLP.epochs if by_hand(MLP.at(epoch), "train")[0][:, 20].any()]
     assert 0 < len(alive) < len(MLP.epochs)
-    assert units.epochs_alive(MLP, "hidden1", 20) == alive
+    assert unit_detail(MLP, "hidden1", 20).role.outlook.startswith(f"It was last seen active at epoch {alive[-1]}. ")
 
 
 def test_the_map_of_shifts_by_hand():
@@ -104,16 +105,16 @@ def test_the_map_of_shifts_by_hand():
 
 def test_precision_and_recall_are_scikit_learns():
     precision, recall, _, _ = metrics.precision_recall_fscore_support(MLP.test.labels, answers(MLP))
-    assert [confusion(MLP).precision(label).share for label in range(10)] == pytest.approx(precision)
-    assert [confusion(MLP).recall(label).share for label in range(10)] == pytest.approx(recall)
+    assert [confusion(MLP).precision[label].share for label in range(10)] == pytest.approx(precision)
+    assert [confusion(MLP).recall[label].share for label in range(10)] == pytest.approx(recall)
 
 
-def test_the_pushes_and_biases_add_up_to_the_gap_in_scores():
+def test_the_contributions_and_biases_add_up_to_the_gap_in_scores():
     found = explain_test_image(MLP, int(np.flatnonzero(answers(MLP) != MLP.test.labels)[0]))
     bias = MLP.model.output.bias.tolist()
     assert found.rival == found.label != found.answer
     gap = found.scores[found.answer] - found.scores[found.rival]
-    assert found.pushes.sum() + bias[found.answer] - bias[found.rival] == pytest.approx(gap, abs=1e-4)
+    assert found.contributions.sum() + bias[found.answer] - bias[found.rival] == pytest.approx(gap, abs=1e-4)
 
 
 def test_the_picture_never_flips_between_epochs():

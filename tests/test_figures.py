@@ -9,11 +9,12 @@ import pytest
 from PIL import Image
 
 import digitviz
-from digitviz.analysis.embedding import Plane
+from digitviz.analysis.embedding import Plane, scatter, selection
+from digitviz.analysis.thumbnails import thumbnails
 from digitviz.figures import embedding
 from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars
 from digitviz.figures.toolkit.pixels import Scale, picture
-from digitviz.figures.portraits import portrait
+from digitviz.figures.thumbnails import pictures
 
 RUN = digitviz.load("digits-mlp")
 
@@ -33,7 +34,8 @@ def test_positive_is_red_negative_is_blue_and_zero_is_neither():
 
 
 def test_a_units_tile_shows_its_own_weights():
-    weights, shown = RUN.model.weight("hidden1")[5].view(8, 8).numpy(), pixels_of(portrait(RUN, "hidden1", 5))
+    weights = RUN.model.weight("hidden1")[5].view(8, 8).numpy()
+    shown = pixels_of(pictures(thumbnails(RUN, "hidden1", (2, 5)))[1])
     clear = np.abs(weights) > 0.05
     assert np.array_equal((shown[..., 0] > shown[..., 2])[clear], (weights > 0)[clear])
 
@@ -52,8 +54,9 @@ def test_more_is_further_right_and_further_up():
 
 @pytest.mark.parametrize("label", [0, 4])
 def test_a_tap_on_a_classs_name_finds_that_class(label):
-    plane, marks = Plane("hidden1"), embedding.Marks()
-    pins = re.findall(r'left:([\d.]+)%;top:([\d.]+)%"><span class="class"', embedding.scatter(RUN, plane, marks, ()))
+    drawing = embedding.scatter(scatter(RUN, Plane("hidden1")), embedding.Marks()).markup
+    pins = re.findall(r'left:([\d.]+)%;top:([\d.]+)%"><span class="class"', drawing)
     tap = tuple(round(10 * float(share)) for share in pins[label])
-    found = re.findall(r'title="Number \d+: (\d)', embedding.selection(RUN, plane, marks, (tap,), 0))
+    chosen = embedding.selection(selection(RUN, Plane("hidden1"), (), (tap,)))
+    found = re.findall(r'title="Number \d+: (\d)', chosen.markup)
     assert (len(found), found.count(str(label)) >= 10) == (12, True)

@@ -8,13 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from digitviz.analysis.responses import sweep
-from digitviz.cache import measured, stored
+from digitviz.analysis.gallery import Gallery, gallery
+from digitviz.analysis.mistakes import confusion, usual_cell
+from digitviz.analysis.responses import right, sweep
+from digitviz.analysis.subject import Subject, subject
+from digitviz.cache import Record, measured, recorded, stored
 from digitviz.networks import Network
 from digitviz.run import Run
 
 PIXELS = "pixels"
 COMPONENTS = 6
+ASPECT = 10 / 7  # of the scatter; the stylesheet says the same
 GUIDES = 500  # test images that decide which way an axis points
 MOST_FEATURES = 1300  # maps with more numbers than this are averaged down first: the cost grows with their cube
 
@@ -41,8 +45,7 @@ def features(model: Network, layer: str, images: Tensor) -> Tensor:
     return output.flatten(1)
 
 
-@dataclass(frozen=True)
-class Embedding:
+class Embedding(Record):
     points: np.ndarray  # (test images, COMPONENTS); zero beyond the layer's own number of features
     variance: np.ndarray  # the share that each component keeps
     dimensions: int
@@ -113,34 +116,103 @@ class Plane:
     x: int = 0
     y: int = 1
 
-    def points(self, run: Run) -> np.ndarray:
-        return embed(run, self.layer).points[:, [self.x, self.y]]
+
+def usual_plane(run: Run) -> Plane:
+    return Plane(usual_layer(run))
+
+
+class Scatter(Record):
+    """The test images on a plane, in a frame that gives both axes one scale."""
+
+    subject: Subject
+    plane: Plane
+    embedding: Embedding
+    points: np.ndarray  # (test images, 2)
+    labels: np.ndarray
+    right: np.ndarray
+    low: np.ndarray  # the frame's corners
+    high: np.ndarray
+
+    def among(self, classes: tuple[int, ...]) -> np.ndarray:
+        """Which images are of these classes. None means all."""
+        return np.isin(self.labels, classes or range(len(self.subject.classes)))
+
+
+@recorded
+def scatter(run: Run, plane: Plane) -> Scatter:
+    embedding = embed(run, plane.layer)
+    points = embedding.points[:, [plane.x, plane.y]]
+    middle = (points.min(0) + points.max(0)) / 2
+    reach = np.array([ASPECT, 1]) * (0.53 * (np.ptp(points, axis=0) / [ASPECT, 1]).max() or 1)
+    return Scatter(subject(run), plane, embedding, points, run.test.labels, right(run), middle - reach, middle + reach)
+
+
+@recorded
+def spread_images(run: Run, plane: Plane, classes: tuple[int, ...]) -> Gallery:
+    """Images to use as marks: the first in each square of a grid, so that few overlap."""
+    found = scatter(run, plane)
+    candidates = np.flatnonzero(found.among(classes))
+    squares = (found.points[candidates] - found.low) / (found.high - found.low) // [0.056, 0.08]
+    return gallery(run, candidates[np.unique(squares, axis=0, return_index=True)[1]], size=len(run.test))
+
+
+Trace = tuple[tuple[int, int], ...]  # a tap or a lasso, in thousandths of the frame from its top left
+
+
+class Selection(Record):
+    subject: Subject
+    trace: Trace
+    gallery: Gallery  # the misread first; with no trace, only those
+    misread: int
+
+
+@recorded
+def selection(run: Run, plane: Plane, classes: tuple[int, ...], trace: Trace, page: int = 0) -> Selection:
+    found = scatter(run, plane)
+    if trace:
+        top_left, bottom_right = np.array([[found.low[0], found.high[1]], [found.high[0], found.low[1]]])
+        corners = top_left + np.array(trace) / 1000 * (bottom_right - top_left)
+        chosen = picked(found.points, corners, found.among(classes))
+    else:
+        chosen = np.flatnonzero(found.among(classes) & ~found.right)
+    are_right = found.right[chosen]
+    shown = gallery(run, chosen[np.argsort(are_right, kind="stable")], page)
+    return Selection(found.subject, trace, shown, int((~are_right).sum()))
+
+
+def usual_pair(run: Run, classes: tuple[int, ...]) -> tuple[int, ...]:
+    """The two classes that are picked out, or else the two that are most often confused."""
+    return classes if len(classes) == 2 else usual_cell(run, otherwise=(0, 1))
+
+
+class Overlap(Record):
+    """Of the `total` test images of two classes."""
+
+    subject: Subject
+    first: int
+    second: int
+    mixed: int  # lie nearest to one of the other class
+    confused: int  # are read as the other class
+    total: int
 
 
 @measured
-def overlap(run: Run, plane: Plane, first: int, second: int) -> tuple[int, int]:
-    """Among the images of two classes: how many lie nearest to one of the other class, and out of how many."""
-    chosen = np.isin(run.test.labels, (first, second))
-    points, labels = plane.points(run)[chosen], run.test.labels[chosen]
-    return int((labels[nearest_others(points)] != labels).sum()), len(labels)
+def overlap(run: Run, plane: Plane, first: int, second: int) -> Overlap:
+    found, counts = scatter(run, plane), confusion(run).counts
+    chosen = found.among((first, second))
+    labels = found.labels[chosen]
+    mixed = int((labels[nearest_others(found.points[chosen])] != labels).sum())
+    return Overlap(found.subject, first, second, mixed, int(counts[first, second] + counts[second, first]), len(labels))
 
 
 def nearest_others(points: np.ndarray) -> np.ndarray:
-    """For each point, the nearest other. Each looks left and right, only as far as a nearer one could still be."""
-    order = np.argsort(points[:, 0])
-    x, y = points[order].T
-    nearest, distance = np.arange(len(x)), np.full(len(x), np.inf)
-    for step in (1, -1):
-        seekers = others = np.arange(len(x))
-        while len(seekers):
-            others = others + step
-            hopeful = (others >= 0) & (others < len(x))
-            hopeful &= np.abs(x[others % len(x)] - x[seekers]) < distance[seekers]
-            seekers, others = seekers[hopeful], others[hopeful]
-            gaps = np.hypot(x[others] - x[seekers], y[others] - y[seekers])
-            better = gaps < distance[seekers]
-            nearest[seekers[better]], distance[seekers[better]] = others[better], gaps[better]
-    return order[nearest][np.argsort(order)]
+    """For each point, the nearest other; itself if there is none."""
+    from scipy.spatial import KDTree  # SciPy is slow to import
+
+    if len(points) < 2:
+        return np.arange(len(points))
+    nearest, next_nearest = KDTree(points).query(points, k=2)[1].T
+    return np.where(nearest == np.arange(len(points)), next_nearest, nearest)  # among equals, itself may not be first
 
 
 def picked(points: np.ndarray, trace: np.ndarray, among: np.ndarray) -> np.ndarray:

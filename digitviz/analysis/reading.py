@@ -1,15 +1,18 @@
 """One image's way through a network, and what decided the answer."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 
+from digitviz.analysis.subject import Subject, subject
+from digitviz.analysis.thumbnails import Thumbnails, thumbnails
+from digitviz.cache import Record, recorded
 from digitviz.run import Run
 
+DECIDING = 6  # units that are shown
 
-@dataclass(frozen=True)
-class Reading:
+
+class Reading(Record):
+    subject: Subject
     image: np.ndarray  # as the first layer gets it
     hidden: dict[str, np.ndarray]  # by layer: (units,), or (filters, height, width)
     scores: np.ndarray
@@ -17,7 +20,9 @@ class Reading:
     answer: int
     label: int | None
     rival: int  # the right class if the answer is wrong, or else the runner-up
-    pushes: np.ndarray  # how much each unit of the last hidden layer (each pixel, if none) favours answer over rival
+    # How much each unit of the last hidden layer (each pixel, if none) favours the answer over the rival.
+    contributions: np.ndarray | None  # None where they would not add up to the gap
+    deciding: Thumbnails | None  # the units that contribute most
 
 
 def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
@@ -32,14 +37,20 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
     values = (hidden[-1][1] if hidden else x).clone().requires_grad_()
     again = model.through(values, model.hidden[-1].stop if hidden else 0)[0]
     (slopes,) = torch.autograd.grad(again[answer] - again[rival], values)
-    pushes = (values.detach() * slopes)[0].numpy()
+    contributions, deciding = (values.detach() * slopes)[0].numpy(), None
     if hidden:
-        pushes = pushes.reshape(len(pushes), -1).sum(1)
+        contributions = contributions.reshape(len(contributions), -1).sum(1)
+        units = tuple(unit for unit in np.argsort(-contributions)[:DECIDING].tolist() if contributions[unit] > 0)
+        deciding = thumbnails(run, model.hidden[-1].name, units)
 
     outputs = {name: output[0].numpy() for name, output in hidden}
-    return Reading(image, outputs, scores[0].numpy(), scores[0].softmax(0).numpy(), answer, label, rival, pushes)
+    chances = scores[0].softmax(0).numpy()
+    return Reading(
+        subject(run), image, outputs, scores[0].numpy(), chances, answer, label, rival, contributions, deciding
+    )
 
 
+@recorded
 def explain_test_image(run: Run, index: int) -> Reading:
     one = run.test[[index]]
     return explain(run, one.images[0], int(one.labels[0]))

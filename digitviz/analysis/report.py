@@ -5,11 +5,13 @@ import re
 
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.responses import score
+from digitviz.analysis.statistics import Difference, Score
 from digitviz.analysis.wording import counted
+from digitviz.cache import Record, recorded
+from digitviz.networks import Layer
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, split_sizes
 
-TIMES = {1: "once", 2: "twice"}
 OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
 SHUFFLES = {
     "pixels": "one fixed shuffle of all its pixels",
@@ -30,16 +32,11 @@ def describe_network(run: Run) -> str:
     return f"a {math.prod(model.field)}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
 
 
-def circumstances(run: Run) -> str:
-    """How a view of a run differs from the run itself, such as " at epoch 0 with 2 units off"."""
-    epoch = "" if run.epoch == run.kept else f" at epoch {run.epoch}"
-    off = sum(len(units) for _, units in run.model.off)
-    return f"{epoch} with {counted(off, 'unit')} off" if off else epoch
-
-
 def describe_arrangement(recipe: Recipe) -> str:
-    framed = f"Each image lies at a random place in a blank {recipe.frame}×{recipe.frame} frame. " * bool(recipe.frame)
-    return (framed + (f"Each image gets {SHUFFLES[recipe.shuffle]}." if recipe.shuffle in SHUFFLES else "")).strip()
+    frame = recipe.frame
+    framed = f"Each image lies at a random place in a blank {frame}×{frame} frame." if frame else ""
+    shuffled = f"Each image gets {SHUFFLES[recipe.shuffle]}." if recipe.shuffle in SHUFFLES else ""
+    return f"{framed} {shuffled}".strip()
 
 
 def describe_training(run: Run) -> str:
@@ -56,15 +53,6 @@ def describe_training(run: Run) -> str:
         f"{decay}, in batches of {recipe.batch_size}, for {counted(recipe.epochs, 'epoch')} from seed {recipe.seed}. "
         f"The training loss began at {run.history[0].train_loss:.2f}. Epoch {run.kept} was kept, {reason}."
     )
-
-
-def describe_mistakes(run: Run, most: int = 2) -> str:
-    names, commonest = run.data.classes, confusion(run).commonest(most)
-    found = [
-        f"{names[written]} read as {names[read]} ({TIMES.get(count, f'{count:,} times')})"
-        for written, read, count in commonest
-    ]
-    return f"Commonest: {', '.join(found)}." if found else "It makes no mistake on the test images."
 
 
 def validation_correct(run: Run) -> int | None:
@@ -96,9 +84,43 @@ def sections(run: Run, linear: Run | None) -> dict[str, str]:
         "Data": f"{data.about} {len(data.classes)} classes, {data.shape[0]}×{data.shape[1]} pixels scaled from 0 to 1: "
         f"{split}. {describe_arrangement(run.recipe)}".strip(),
         "Method": f"The network has {run.model.size:,} parameters. {describe_training(run)}",
-        "Result": result + describe_mistakes(run),
+        "Result": result + confusion(run).verdict(most=2),
         "Limits": f"{data.caveat} {chance}".strip(),
     }
+
+
+class Facts(Record):
+    description: str
+    score: Score
+    gap: Difference | None  # to the linear network
+    parameters: int
+    shape: tuple[int, int]
+    layers: list[tuple[str, str, int, int]]  # name, kind, units, parameters
+    data: str
+    about_data: str
+    splits: dict[str, int]
+    report: dict[str, str]
+
+
+@recorded
+def facts(run: Run, linear: Run | None = None) -> Facts:
+    model = run.model
+
+    def row(layer: Layer) -> tuple[str, str, int, int]:
+        return layer.name, layer.kind, layer.units, sum(each.numel() for each in model.chain[layer.start].parameters())
+
+    return Facts(
+        describe_network(run),
+        score(run),
+        compare(run, linear).difference if linear and linear.cache_key != run.cache_key else None,
+        model.size,
+        model.shape,
+        [row(layer) for layer in model.layers.values()],
+        run.data.name,
+        f"{run.data.about} {describe_arrangement(run.recipe)}",
+        split_sizes(run.data, run.recipe),
+        sections(run, linear),
+    )
 
 
 def markdown(run: Run, linear: Run | None) -> str:

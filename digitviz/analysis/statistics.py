@@ -115,3 +115,9 @@ def sum_by_class(values: np.ndarray, labels: np.ndarray, classes: int) -> np.nda
 def mean_by_class(values: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
     """(n, units) values to (classes, units) means. A class with no image gets zeros."""
     return sum_by_class(values, labels, classes) / np.bincount(labels, minlength=classes).clip(1)[:, None]
+
+
+def robust_limit(values: np.ndarray) -> float:
+    """The size that one value in two hundred is beyond, so that a single outlier cannot set a scale."""
+    sizes = np.abs(values).ravel()
+    return float(np.quantile(sizes, 0.995, method="higher") or sizes.max())

@@ -1,7 +1,5 @@
 """What each unit of a layer looks at, how often it speaks, and what the network would lose without it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,13 +7,28 @@ from torch import Tensor
 from digitviz import transforms
 from digitviz.analysis.responses import answers, is_active, mean_active, responses, sweep
 from digitviz.analysis.statistics import mean_by_class
-from digitviz.cache import is_stored, measured, stored
+from digitviz.analysis.subject import Subject, subject
+from digitviz.cache import Record, is_stored, measured, recorded, stored
 from digitviz.networks import Layer, Network, SwitchOff
 from digitviz.run import Run, examples, split_sizes
 
 RARE = 0.01  # a unit is rarely active below this share of the training images
 TOP = 12  # how many of its most exciting images are kept for each unit
+PART = 256  # units shown at once
 ORDERS = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
+
+
+def noun(run: Run, layer: str) -> str:
+    """What one of a layer's units is called."""
+    if run.model.layers[layer].kind == "conv":
+        return "filter"
+    return "template" if layer == "output" else "unit"
+
+
+def parts(run: Run, layer: str) -> dict[int, str]:
+    """A wide layer is shown a part at a time."""
+    size = run.model.layers[layer].units
+    return {part: f"{start + 1} to {min(start + PART, size)}" for part, start in enumerate(range(0, size, PART))}
 
 
 def weight_images(run: Run) -> np.ndarray:
@@ -41,8 +54,10 @@ def unshuffled(run: Run, images: np.ndarray) -> np.ndarray:
     return transforms.unshuffle(images, transforms.order_of(run.recipe, run.model.shape))
 
 
-@dataclass(frozen=True)
-class Activity:
+class Activity(Record):
+    subject: Subject
+    layer: Layer
+    noun: str
     share: np.ndarray  # of the training images, for each unit
     dead: tuple[int, ...]  # active on none; Activation.idle has the word for them
     rare: tuple[int, ...]  # the dead ones included
@@ -54,7 +69,8 @@ def activity(run: Run, layer: str) -> Activity:
     ends = np.cumsum([hidden.units for hidden in run.model.hidden])
     counts = np.split(active_counts(run), ends)[names.index(layer)]
     share = counts / split_sizes(run.data, run.recipe)["train"]
-    return Activity(share, tuple(np.flatnonzero(counts == 0).tolist()), tuple(np.flatnonzero(share < RARE).tolist()))
+    dead, rare = tuple(np.flatnonzero(counts == 0).tolist()), tuple(np.flatnonzero(share < RARE).tolist())
+    return Activity(subject(run), run.model.layers[layer], noun(run, layer), share, dead, rare)
 
 
 @stored(version=1)
@@ -69,15 +85,29 @@ def active_counts(run: Run) -> np.ndarray:
     return np.sum([part.numpy() for part in sweep(examples(run.data, run.recipe, "train"), count)], axis=0)
 
 
-def epochs_alive(run: Run, layer: str, unit: int) -> list[int]:
-    """The recorded epochs at which a unit was active on some training image."""
-    return [epoch for epoch in run.epochs if activity(run.at(epoch), layer).share[unit] > 0]
+class Timeline(Record):
+    """How many of a layer's units are dead, and how many rare, at each recorded epoch."""
+
+    noun: str
+    idle: str
+    epochs: list[int]
+    dead: list[int]
+    rare: list[int]
 
 
-@dataclass(frozen=True)
-class Selectivity:
+@recorded
+def timeline(run: Run, layer: str) -> Timeline:
+    found = [activity(run.at(epoch), layer) for epoch in run.epochs]
+    dead, rare = [len(each.dead) for each in found], [len(each.rare) for each in found]
+    return Timeline(noun(run, layer), run.model.layers[layer].activation.idle, run.epochs, dead, rare)
+
+
+class Selectivity(Record):
     """What a layer's units answer to, on the test images."""
 
+    subject: Subject
+    noun: str
+    silent: np.ndarray  # for each unit, whether its mean is zero for every class
     by_class: np.ndarray  # (classes, units) mean response
     favourite: np.ndarray  # for each unit, the class with the highest mean
     top: np.ndarray  # (units, TOP) the images with the highest response
@@ -87,11 +117,20 @@ class Selectivity:
         """by_class, with each unit scaled to its strongest class."""
         return self.by_class / np.abs(self.by_class).max(0).clip(1e-12)
 
+    def by_favourite(self, part: int) -> dict[int | None, list[int]]:
+        """One part of the layer's units, under their favourite classes. The silent come last, under None."""
+        units = np.argsort(self.favourite, kind="stable")[part * PART :][:PART]
+        silent, others = units[self.silent[units]], units[~self.silent[units]]
+        labels = self.favourite[others]
+        groups: dict[int | None, list[int]] = {label: others[labels == label].tolist() for label in labels.tolist()}
+        return groups | {None: silent.tolist()} if len(silent) else groups
+
 
 @measured
 def selectivity(run: Run, layer: str) -> Selectivity:
     by_class, top = np.split(_selectivity(run, layer), [len(run.data.classes)])
-    return Selectivity(by_class, by_class.argmax(0), top.T.astype(int))
+    silent = ~by_class.any(0)
+    return Selectivity(subject(run), noun(run, layer), silent, by_class, by_class.argmax(0), top.T.astype(int))
 
 
 @stored(version=1)
@@ -107,8 +146,8 @@ def strongest(run: Run, layer: str) -> int:
     return int(selectivity(run, layer).by_class.max(0).argmax())
 
 
-def order(run: Run, layer: str, by: str) -> np.ndarray:
-    """A hidden layer's units, sorted in one of the ORDERS."""
+def order(run: Run, layer: str, by: str, part: int = 0) -> tuple[int, ...]:
+    """One part of a layer's units, sorted in one of the ORDERS."""
     match by:
         case "share":
             keys = -activity(run, layer).share
@@ -118,7 +157,7 @@ def order(run: Run, layer: str, by: str) -> np.ndarray:
             keys = ablations(run, layer)[:, 0]
         case _:
             keys = np.arange(run.model.layers[layer].units)
-    return np.argsort(keys, kind="stable")
+    return tuple(np.argsort(keys, kind="stable")[part * PART :][:PART].tolist())
 
 
 @stored(version=1)
@@ -177,6 +216,19 @@ def output_weights(model: Network, name: str, unit: int) -> np.ndarray | None:
 def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
     """A convolution's output for some test images: (images, filters, height, width)."""
     return run.model.through(torch.from_numpy(run.test[images].images), 0, run.model.layers[name].stop).numpy()
+
+
+class ImageMaps(Record):
+    subject: Subject
+    index: int
+    image: np.ndarray
+    maps: np.ndarray  # (filters, height, width)
+
+
+@recorded
+def image_maps(run: Run, layer: str, index: int) -> ImageMaps:
+    maps = feature_maps(run, layer, np.array([index]))[0, :PART]
+    return ImageMaps(subject(run), index, run.test[[index]].images[0], maps)
 
 
 def measure_all(run: Run) -> None:

@@ -55,7 +55,7 @@ def test_one_tap_leads_from_a_cell_to_an_image_to_a_unit(visit):
     page.get_by_role("button", name=re.compile("8, read as 1")).last.tap()
     expect(page).to_have_url(re.compile("image="))
     expect(heading(page, "is 8, misread as 1")).to_be_in_viewport()
-    page.locator(".pushers a").first.tap()
+    page.locator(".deciding a").first.tap()
     expect(heading(page, r"^Unit \d+$")).to_be_in_viewport()
 
 

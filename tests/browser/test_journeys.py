@@ -36,7 +36,7 @@ def test_the_menu_names_the_network_on_every_page_and_after_back(visit):
 
 def test_a_network_that_was_never_chosen_does_not_follow_to_draw(visit):
     page = visit("/")
-    page.locator(".pushers a").first.click()
+    page.locator(".deciding a").first.click()
     expect(heading(page, r"^Unit \d+$")).to_be_visible()
     go_to(page, "Train")
     press(page, "Train it again")

@@ -66,10 +66,14 @@ def action(label: str, intent: Intent, main: bool = False, **attributes: Any) ->
     return button("action.main" if main else "action", intent, label, label, **attributes)
 
 
-def link(classes: str, page: str, query: dict[str, Any], /, *children: Any, **attributes: Any) -> Html:
-    """A link to a page of the dashboard; "" is the Overview."""
+def href(page: str, query: dict[str, Any]) -> str:
+    """The address of a page of the dashboard; "" is the Overview."""
     assert query.keys() <= KEYS.keys(), query
-    return tag(f"a.{classes}", *children, href=f"./{page}?{urlencode(query)}", data_page="", **attributes)
+    return f"./{page}?{urlencode(query)}"
+
+
+def link(classes: str, page: str, query: dict[str, Any], /, *children: Any, **attributes: Any) -> Html:
+    return tag(f"a.{classes}", *children, href=href(page, query), data_page="", **attributes)
 
 
 def card(title: Any, *children: Any, rows: Sequence[Sequence[Any]] = (), current: Intent | None = None) -> Figure:

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
+from digitviz.analysis.statistics import robust_limit
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.markup import Html, tag
 
@@ -23,13 +24,7 @@ def _element(image: Image.Image, alt: str) -> Html:
 
 def picture(image: np.ndarray, alt: str = "") -> Html:
     """An image from 0 to 1, as light ink on black."""
-    return _element(Image.fromarray((image.clip(0, 1) * 255).round().astype(np.uint8)), alt)
-
-
-def mosaic(images: np.ndarray) -> np.ndarray:
-    """Four images as one."""
-    four = np.resize(images, (4, *images.shape[1:]))
-    return np.block([[four[0], four[1]], [four[2], four[3]]])
+    return _element(Image.fromarray((image.astype(np.float32).clip(0, 1) * 255).round().astype(np.uint8)), alt)
 
 
 @dataclass(frozen=True)
@@ -41,9 +36,7 @@ class Scale:
 
     @classmethod
     def for_weights(cls, values: np.ndarray) -> "Scale":
-        """One value in two hundred is beyond the limit, so that a single outlier cannot wash out all the rest."""
-        sizes = np.abs(values).ravel()
-        return cls(float(np.quantile(sizes, 0.995, method="higher") or sizes.max()))
+        return cls(robust_limit(values))
 
     @classmethod
     def for_activations(cls, values: np.ndarray) -> "Scale":

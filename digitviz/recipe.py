@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 from digitviz.errors import UserError
@@ -12,7 +13,7 @@ IMPORTED = "imported"  # the architecture of a network that was trained elsewher
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 CHOICES = {
-    "architecture": ("linear", "mlp", "cnn"),
+    "architecture": tuple(sorted(file.stem for file in Path(__file__).parent.glob("networks/architectures/[!_]*.py"))),
     "activation": ("relu", "leaky-relu", "tanh", "sigmoid"),
     "optimiser": ("sgd", "momentum", "adam"),
     "schedule": ("constant", "one-cycle"),
@@ -36,9 +37,9 @@ RANGES: dict[str, tuple[float, float]] = {
 
 MEANINGS = {
     "data": "The data set to learn from.",
-    "architecture": "linear has no hidden layer, mlp has dense ones, and cnn puts convolutions before them.",
+    "architecture": "The kinds of layer, and how they are joined.",
     "widths": "Units in each dense hidden layer, such as 64,32.",
-    "filters": "Filters in each convolution of a cnn.",
+    "filters": "Filters in each stage of convolutions.",
     "activation": "What each hidden unit does to its sum.",
     "optimiser": "How a gradient becomes a step.",
     "rate": "The size of each step.",

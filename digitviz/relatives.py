@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from digitviz.datasets import Dataset
-from digitviz.networks import ACTIVATIONS
 from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe, spell
 from digitviz.run import Run
 from digitviz.store.folders import CACHED, OWN_DATA
@@ -14,8 +13,8 @@ LARGE = 10_000  # training images from which MNIST's settings suit better than t
 def usual(data: Dataset, architecture: str) -> Recipe:
     """A sound first recipe for this data and architecture: the shipped one, where there is one."""
     family = "mnist" if len(data.labels["train"]) >= LARGE else "digits"
-    recipe = SHIPPED.get(f"{family}-{architecture}", Recipe(architecture=architecture, rate=0.1))
-    return replace(recipe, data=data.name)
+    unshipped = SHIPPED["mnist-cnn"] if family == "mnist" else Recipe(rate=0.1)
+    return replace(SHIPPED.get(f"{family}-{architecture}", unshipped), architecture=architecture, data=data.name)
 
 
 def arranged_like(recipe: Recipe, other: Recipe) -> Recipe:
@@ -39,7 +38,7 @@ def trainable(run: Run) -> Recipe:
     widths = tuple(layer.units for layer in hidden if layer.kind == "dense")
     filters = tuple(layer.units for layer in run.model.layers.values() if layer.kind == "conv")
     recipe = usual(run.data, "cnn" if filters else "mlp" if widths else "linear")
-    same = [name for name in CHOICES["activation"] if hidden and ACTIVATIONS[name] is hidden[0].activation]
+    same = [layer.activation.name for layer in hidden if layer.activation.name in CHOICES["activation"]]
     shaped = replace(
         recipe,
         widths=widths or recipe.widths,

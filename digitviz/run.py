@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import json
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -124,9 +125,6 @@ class Run:
     def predict(self, images: np.ndarray) -> np.ndarray:
         """(n, classes) probabilities for (n, height, width) images from 0 to 1, as the first layer gets them."""
         images = np.array(images, dtype=np.float32, order="C")
-        height, width = self.model.shape
-        if images.shape[1:] not in ((height, width), (height * width,), (1, height, width)):
-            raise UserError(f"{self.name} takes images of shape (n, {height}, {width}), not {images.shape}.")
         if not np.isfinite(images).all():
             raise UserError("The images hold NaN or infinite values.")
         if images.size and np.abs(images).max() > 2:
@@ -183,12 +181,12 @@ class Run:
 
     @cached_property
     def _digest(self) -> str:
-        about = self.recipe, self.data.cache_key, self.model.steps, self.kept, self.epochs, self.history, self.origin
-        digest = hashlib.sha256(repr(about).encode())
+        about = self.recipe, self.data.cache_key, json.dumps(self.model.blueprint), self.kept, self.epochs, self.history, self.origin
+        digest = hashlib.sha256(f"{about} {self.model}".encode())
         for epoch in self.epochs:
             weights = self.model.state_dict() if epoch == self.kept else self.snapshots[epoch]
             for name in sorted(weights):
-                digest.update(weights[name].contiguous().numpy().data)
+                digest.update(weights[name].contiguous().numpy().tobytes())
         return digest.hexdigest()
 
     @property

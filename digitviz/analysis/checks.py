@@ -11,7 +11,7 @@ from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
 from digitviz.run import Examples
 from digitviz.training.descent import Diverged, descend
-from digitviz.training.trainer import build, evaluate
+from digitviz.training.trainer import evaluate, untrained
 
 BATCH = 32
 STEPS = 200
@@ -40,7 +40,7 @@ def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda 
     chosen = np.random.default_rng(0).permutation(len(data.labels["train"]))[:512]
     pixels = transforms.arrange(data.pixels("train")[chosen], recipe, "train")
     sample = Examples(pixels, data.labels["train"][chosen], data.peak)
-    model, batch = build(recipe, data).initialise(recipe.seed), sample[:BATCH]
+    model, batch = untrained(recipe, data, recipe.seed), sample[:BATCH]
     start, _ = evaluate(model, sample)
     losses: list[float] = []
     try:
@@ -51,4 +51,4 @@ def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda 
                 break
     except Diverged:
         return Checks(start, math.log(len(data.classes)), losses, fitted=False, ran_away=True)
-    return Checks(start, math.log(len(data.classes)), losses, fitted=evaluate(model, batch)[1] == 1)
+    return Checks(start, math.log(len(data.classes)), losses, fitted=evaluate(model.eval(), batch)[1] == 1)

@@ -13,10 +13,9 @@ from digitviz.analysis.mistakes import confusion, usual_cell
 from digitviz.analysis.responses import right, sweep
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, measured, recorded, stored
-from digitviz.networks import Network
+from digitviz.networks import PIXELS, Network
 from digitviz.run import Run
 
-PIXELS = "pixels"
 COMPONENTS = 6
 ASPECT = 10 / 7  # of the scatter; the stylesheet says the same
 GUIDES = 500  # test images that decide which way an axis points
@@ -32,14 +31,10 @@ def usual_layer(run: Run) -> str:
     return run.model.hidden[-1].name if run.model.hidden else "output"
 
 
-def _output(model: Network, layer: str, images: Tensor) -> Tensor:
-    return model.through(images, 0, 0 if layer == PIXELS else model.layers[layer].stop)
-
-
 @torch.no_grad()
 def features(model: Network, layer: str, images: Tensor) -> Tensor:
     """(n, features): a layer's output for each image, as one row."""
-    output = _output(model, layer, images)
+    output = model.activation(images, layer)
     if output.dim() == 4 and output[0].numel() > MOST_FEATURES:
         output = adaptive_avg_pool2d(output, max(math.isqrt(MOST_FEATURES // output.shape[1]), 1))
     return output.flatten(1)
@@ -56,7 +51,7 @@ class Embedding(Record):
 def embed(run: Run, layer: str) -> Embedding:
     model, found = run.model, components(run, layer)
     points = torch.cat(list(sweep(run.test, lambda images: _project(model, layer, found, images))))
-    whole = _output(model, layer, torch.zeros(1, *model.shape)).numel()
+    whole = model.activation(torch.zeros(1, *model.shape), layer).numel()
     return Embedding(points.numpy(), found[-1], len(found) - 2, averaged=whole > len(found) - 2)
 
 

@@ -6,6 +6,7 @@ import torch
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.thumbnails import Thumbnails, thumbnails
 from digitviz.cache import Record, recorded
+from digitviz.networks import PIXELS, Network
 from digitviz.run import Run
 
 DECIDING = 6  # units that are shown
@@ -33,13 +34,9 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
     answer, runner_up = np.argsort(-scores[0].numpy(), kind="stable")[:2].tolist()
     rival = runner_up if label in (None, answer) else int(label or 0)
 
-    # The scores are linear in the last hidden layer, so value × slope is exactly each unit's part in their gap.
-    values = (hidden[-1][1] if hidden else x).clone().requires_grad_()
-    again = model.through(values, model.hidden[-1].stop if hidden else 0)[0]
-    (slopes,) = torch.autograd.grad(again[answer] - again[rival], values)
-    contributions, deciding = (values.detach() * slopes)[0].numpy(), None
-    if hidden:
-        contributions = contributions.reshape(len(contributions), -1).sum(1)
+    contributions = _contributions(model, x, answer, rival) if model.structure.ends_linearly else None
+    deciding = None
+    if hidden and contributions is not None:
         units = tuple(unit for unit in np.argsort(-contributions)[:DECIDING].tolist() if contributions[unit] > 0)
         deciding = thumbnails(run, model.hidden[-1].name, units)
 
@@ -48,6 +45,18 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
     return Reading(
         subject(run), image, outputs, scores[0].numpy(), chances, answer, label, rival, contributions, deciding
     )
+
+
+@torch.enable_grad()
+def _contributions(model: Network, x: torch.Tensor, answer: int, rival: int) -> np.ndarray:
+    """Where the scores are linear in the last hidden layer, value × slope is exactly each unit's part in their gap."""
+    with torch.no_grad():
+        values, scores_from = model.resume_after(model.hidden[-1].name if model.hidden else PIXELS, x)
+    values = values.clone().requires_grad_()
+    scores = scores_from(values)[0]
+    (slopes,) = torch.autograd.grad(scores[answer] - scores[rival], values)
+    parts = (values.detach() * slopes)[0].numpy()
+    return parts.reshape(len(parts), -1).sum(1) if model.hidden else parts[0]
 
 
 @recorded

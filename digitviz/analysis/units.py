@@ -9,7 +9,7 @@ from digitviz.analysis.responses import answers, is_active, mean_active, respons
 from digitviz.analysis.statistics import mean_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
-from digitviz.networks import Layer, Network, SwitchOff
+from digitviz.networks import Network
 from digitviz.run import Run, examples, split_sizes
 
 RARE = 0.01  # a unit is rarely active below this share of the training images
@@ -37,6 +37,7 @@ def weight_images(run: Run) -> np.ndarray:
 
 
 def as_images(weight: Tensor, model: Network) -> np.ndarray:
+    assert model.field
     return weight.reshape(-1, *model.field).numpy()
 
 
@@ -165,7 +166,7 @@ def ablations(run: Run, name: str) -> np.ndarray:
     """A row for each unit, switched off alone: the number of test images still right, then how far each score falls."""
     layer = run.model.layers[name]
     together = (
-        256 if layer.kind == "dense" else 4
+        4 if layer.has_maps else 256
     )  # a filter's ablation takes a whole pass, and others await their turn
     units = range(layer.units)
     return np.concatenate([_ablations(run, name, units[start : start + together]) for start in units[::together]])
@@ -182,40 +183,33 @@ def ablation(run: Run, name: str, unit: int) -> np.ndarray:
 
 @measured
 def _ablations(run: Run, name: str, units: range) -> np.ndarray:
-    model, layer = run.model, run.model.layers[name]
-
     def work(images: Tensor) -> tuple[Tensor, Tensor]:
-        output = model.through(images, 0, layer.stop)
-        without = _scores_without_each(model, layer, output, units)  # (units, n, classes)
-        return without.argmax(2).to(torch.uint8), model.through(output, layer.stop).sum(0) - without.sum(1)
+        scores, without = _scores_without_each(run.model, name, images, units)
+        return without.argmax(2).to(torch.uint8), scores.sum(0) - without.sum(1)
 
     read, falls = zip(*sweep(run.test, work), strict=True)
     correct = (torch.cat(read, dim=1).numpy() == run.test.labels).sum(1)
     return np.column_stack([correct, torch.stack(falls).sum(0).numpy() / len(run.test)])
 
 
-def _scores_without_each(model: Network, layer: Layer, output: Tensor, units: range) -> Tensor:
-    following = model.chain[layer.stop]
-    if not isinstance(following, torch.nn.Linear):
-        return torch.stack([model.through(SwitchOff((unit,))(output), layer.stop) for unit in units])
-    # A dense layer only adds up what each unit sends, so take one unit's part away instead of adding up again.
-    sums, scores = following(output), []
-    for sent, weights in zip(output.T[units].split(16), following.weight.T[units].split(16), strict=True):
-        remaining = sums - sent[:, :, None] * weights[:, None, :]  # (16 units, n, next layer)
-        scores.append(model.through(remaining.flatten(0, 1), layer.stop + 1).view(len(sent), len(output), -1))
-    return torch.cat(scores)
+def _scores_without_each(model: Network, name: str, images: Tensor, units: range) -> tuple[Tensor, Tensor]:
+    """The scores, (n, classes), and the scores with each of some units off, (units, n, classes)."""
+    values, scores_from = model.resume_after(name, images)
+    scores = scores_from(values)
+    if model.layers[name].feeds_scores:  # they only add up what each unit sends, so take its part away
+        return scores, scores - values.T[units, :, None] * model.weight("output").T[units, None, :]
+    return scores, torch.stack([scores_from(values.index_fill(1, torch.tensor(unit), 0)) for unit in units])
 
 
 def output_weights(model: Network, name: str, unit: int) -> np.ndarray | None:
     """A unit's weights to the scores, if it feeds them directly."""
-    direct = model.layers[name].stop == model.layers["output"].start and model.layers["output"].kind == "dense"
-    return model.weight("output")[:, unit].numpy() if direct else None
+    return model.weight("output")[:, unit].numpy() if model.layers[name].feeds_scores else None
 
 
 @torch.no_grad()
 def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
     """A convolution's output for some test images: (images, filters, height, width)."""
-    return run.model.through(torch.from_numpy(run.test[images].images), 0, run.model.layers[name].stop).numpy()
+    return run.model.activation(torch.from_numpy(run.test[images].images), name).numpy()
 
 
 class ImageMaps(Record):

@@ -17,8 +17,9 @@ from digitviz.datasets import Dataset
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
 from digitviz.run import Run, examples, split_sizes
-from digitviz.training.descent import descend, steps_per_epoch
-from digitviz.training.trainer import build
+from digitviz.training.batches import steps_per_epoch
+from digitviz.training.descent import descend
+from digitviz.training.trainer import untrained
 
 KINDS = {"pixels": "All pixels", "share": "A share", "rows": "Rows", "blocks": "Blocks", "each": "New for each image"}
 GUESSES = {"chance": "No better than chance", "worse": "Clearly worse", "same": "About the same"}
@@ -56,7 +57,7 @@ def outcome(original: Run, retrained: Run) -> str:
 
 def matched(model: Network, order: np.ndarray) -> Network:
     """The network that does to shuffled images just what this one does to natural ones: W becomes W[:, order]."""
-    weights, first = model.snapshot(), f"{model.first.name}.weight"
+    weights, first = model.snapshot(), model.first.weights
     weights[first] = weights[first][:, torch.from_numpy(order)].contiguous()
     return model.with_weights(weights)
 
@@ -104,7 +105,7 @@ def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None]
     It is done in double precision. In single precision, training can magnify the rounding until the runs part ways.
     """
     natural = shuffled.unshuffled
-    first = build(natural, data).initialise(natural.seed).double()
+    first = untrained(natural, data, natural.seed).double()
     order = transforms.order_of(shuffled, first.shape)
     second = matched(first, order)
     pairs = ((first, natural), (second, shuffled))

@@ -8,12 +8,13 @@ import torch
 from digitviz.cache import measured
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.networks import Network
+from digitviz.networks import Network, settings_of
+from digitviz.networks.cost import Cost, cost_of
 from digitviz.recipe import Recipe
 from digitviz.relatives import command
 from digitviz.run import Run, split_sizes
-from digitviz.training.descent import steps_per_epoch
-from digitviz.training.trainer import build
+from digitviz.training.batches import steps_per_epoch
+from digitviz.training.trainer import untrained
 
 MOST_WORK = 3e12  # multiply-adds in one job: about a minute of two cores
 MOST = {"layers": 6, "units in a layer": 512, "filters in a layer": 64, "images in a batch": 2048, "epochs": 200}
@@ -26,36 +27,29 @@ SEED_COUNTS = (2, 5, 10, 20, 50, 100)
 FEW_SEEDS = 5
 
 
-def _sizes(model: Network) -> tuple[int, int]:
-    """The multiply-adds and the activations of one image's way through a network, which may be empty."""
-    blank = model.with_weights({name: torch.zeros(values.shape) for name, values in model.named_parameters()})
-    x, products, values = torch.zeros(1, *model.shape), 0, 0
-    with torch.no_grad():
-        for place, module in enumerate(blank.chain):
-            x = blank.through(x, place, place + 1)
-            values += x.numel()
-            if isinstance(module, torch.nn.Linear | torch.nn.Conv2d):
-                products += x.numel() * module.weight[0].numel()
-    return products, values
+def _cost(model: Network) -> Cost:
+    """Of one image."""
+    return cost_of(model, torch.zeros(1, 1, *model.shape))
 
 
 @measured
 def training_work(recipe: Recipe, data: Dataset, copies: int = 1) -> float:
     """The multiply-adds of training a stack of copies. Refuses a network that is too big for a browser's job."""
-    filters = recipe.filters if recipe.architecture == "cnn" else ()
-    widths = recipe.widths if recipe.architecture != "linear" else ()
+    filters = recipe.filters if "filters" in settings_of(recipe.architecture) else ()
+    widths = recipe.widths if "widths" in settings_of(recipe.architecture) else ()
     asked = (len(widths + filters), max(widths, default=0), max(filters, default=0), recipe.batch_size, recipe.epochs)
     for (what, most), amount in zip(MOST.items(), asked, strict=True):
         _refuse_above(amount, most, what, recipe)
     _refuse_above(recipe.frame, MOST_FRAME, "pixels a side in a frame", recipe)
-    model, images = build(recipe, data), split_sizes(data, recipe)["train"]
-    _refuse_above(model.size * copies, MOST_PARAMETERS, "parameters", recipe)
-    products, values = _sizes(model)
+    size, images = untrained(recipe, data, seed=None).size, split_sizes(data, recipe)["train"]
+    _refuse_above(size * copies, MOST_PARAMETERS, "parameters", recipe)
+    cost = _cost(untrained(recipe, data, recipe.seed))
+    products, values = cost.multiply_adds, cost.values
     _refuse_above(values * min(recipe.batch_size, images) * copies, MOST_BATCH_VALUES, "activations in a batch", recipe)
     if recipe.architecture == "linear":
         return 2 * products * images * SOLVER_PASSES
     steps = recipe.epochs * steps_per_epoch(recipe, images)
-    return copies * (3 * products * images * recipe.epochs + 10 * model.size * steps) + STEP_COST * steps
+    return copies * (3 * products * images * recipe.epochs + 10 * size * steps) + STEP_COST * steps
 
 
 def admit(recipes: list[Recipe], data: Dataset, copies: int = 1) -> None:
@@ -86,7 +80,7 @@ def _is_admitted(recipes: list[Recipe], data: Dataset, copies: int) -> bool:
 
 @measured
 def admit_map(run: Run, shifts: int) -> None:
-    if _sizes(run.model)[0] * len(run.test) * shifts > MOST_WORK:
+    if _cost(run.model).multiply_adds * len(run.test) * shifts > MOST_WORK:
         raise UserError(
             f"The browser's limit is {MOST_WORK / 1e9:,.0f} billion multiply-adds in one job, and this network's map "
             "needs more. Python has no limit: digitviz.playground.shift.offset_map(run)"

@@ -17,7 +17,7 @@ from digitviz.datasets import ARTIFACTS, BUILT_IN
 from digitviz.errors import UserError
 from digitviz.recipe import SHIPPED
 
-FORMAT = 1
+FORMAT = 2
 CACHED = "run-"  # the names of unnamed runs begin so
 OWN_NETWORK, OWN_DATA = "my.network", "my.data"  # a visitor's uploads; no stored name has a dot
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,47}", re.IGNORECASE | re.ASCII)

@@ -14,11 +14,10 @@ import safetensors.numpy
 import safetensors.torch
 from filelock import FileLock
 
-from digitviz import transforms
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.networks import Network, Step, Weights, steps_for
-from digitviz.recipe import SHIPPED, Recipe
+from digitviz.networks import Network, Weights, blueprints
+from digitviz.recipe import IMPORTED, SHIPPED, Recipe
 from digitviz.run import Epoch, Run
 from digitviz.store import data as stored_data
 from digitviz.store import folders
@@ -44,12 +43,21 @@ def load(name: str) -> Run:
         for key, values in safetensors.torch.load(packed).items():
             epoch, parameter = key.split("/")
             snapshots.setdefault(int(epoch), {})[parameter] = values
-        empty = Network([Step(**step) for step in about["steps"]], tuple(about["shape"]))
-        model = empty.with_weights(snapshots.pop(about["kept"]))
+        model = _network(about, recipe, data, snapshots.pop(about["kept"]))
         history = tuple(Epoch(**row) for row in about["history"])
         run = Run(recipe, data, model, name, about["kept"], history, snapshots, about["origin"])
         run.measurements.update(_measurements_in(folder, about))
         return run
+
+
+def _network(about: dict[str, Any], recipe: Recipe, data: Dataset, weights: Weights) -> Network:
+    if about["format"] > 1:
+        return blueprints.restore(about["network"], weights)
+    chain = blueprints.from_format_1(about, weights)
+    if recipe.architecture == IMPORTED:
+        return chain
+    ours = trainer.untrained(recipe, data, seed=None)
+    return blueprints.restore(ours.blueprint | {"scores": blueprints.describe(chain)["scores"]}, weights)
 
 
 def _measurements_in(folder: Path, about: dict[str, Any]) -> dict[str, np.ndarray]:
@@ -91,8 +99,7 @@ def write(run: Run, folder: Path) -> None:
         "parameters": run.model.size,  # this and the score are for `digitviz list`, which opens no weights
         "test_correct": round(trainer.evaluate(run.model, run.test)[1] * len(run.test)),
         "test_size": len(run.test),
-        "shape": run.model.shape,
-        "steps": [asdict(step) for step in run.model.steps],
+        "network": blueprints.describe(run.model),
         "kept": run.kept,
         "history": [row._asdict() for row in run.history],
     }
@@ -104,25 +111,26 @@ def write(run: Run, folder: Path) -> None:
 
 def name_for(recipe: Recipe, data: Dataset) -> str:
     """A shipped recipe's name, or else a digest of all that decides a run: recipe, data, architecture and code."""
-    steps = [asdict(step) for step in steps_for(recipe, transforms.input_shape(data.shape, recipe), len(data.classes))]
     for name, shipped in SHIPPED.items():
-        if recipe == shipped and steps == _shipped_steps(name):
+        if recipe == shipped and _still_opens(name):
             return name
-    key = json.dumps([asdict(recipe), data.fingerprint, steps, _training_code()])
+    key = json.dumps([asdict(recipe), data.fingerprint, _training_code()])
     return folders.CACHED + hashlib.sha256(key.encode()).hexdigest()[:16]
 
 
 @functools.cache
-def _shipped_steps(name: str) -> list[dict[str, Any]]:
-    with folders.reading(folders.network_folder(name)) as about:
-        return about["steps"]
+def _still_opens(name: str) -> bool:
+    """A shipped network does not, once its architecture has been edited."""
+    with suppress(UserError):
+        return bool(load(name))
+    return False
 
 
 @functools.cache
 def _training_code() -> str:
     """A digest of the source that turns a recipe into weights, so that whoever edits it gets new runs."""
     package = Path(__file__).parents[1]
-    sources = [package / "networks.py", package / "run.py", package / "transforms.py", *package.glob("training/*.py")]
+    sources = [package / "run.py", package / "transforms.py", *package.glob("training/*.py"), *package.glob("networks/**/*.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
 
 

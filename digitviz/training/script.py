@@ -1,19 +1,21 @@
 """A run's recipe as a script that needs only PyTorch, so that a student can check it and go on from there."""
 
+import inspect
 import io
-import math
 import zipfile
+from pathlib import Path
 from threading import Lock
 
 import numpy as np
+from torch import nn
 
 from digitviz.cache import measured
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.networks import MODULES, Step
+from digitviz.networks.building import arguments_for, class_of
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, examples, split_sizes
-from digitviz.training.descent import MOMENTUM, WARM_UP
+from digitviz.training.optimiser import MOMENTUM, WARM_UP
 
 _SHORT = {"train": "train", "validation": "val", "test": "test"}
 _one_copy = Lock()  # of the training images in memory, however many visitors are downloading
@@ -21,11 +23,7 @@ _one_copy = Lock()  # of the training images in memory, however many visitors ar
 _START = '''\
 # Trains the network {name!r} again. Another processor may round differently, and differ by a few images.
 # Put {file} beside this script. It holds the images as the network gets them, after any frame or shuffle.
-import zipfile
-from pathlib import Path
-
-import torch
-from torch import nn
+{imports}
 
 
 def read(name, dtype):
@@ -43,7 +41,6 @@ def examples(split):
 
 _REGRESSION = """\
 # A linear network has one best set of weights, so a solver finds them. The objective is scikit-learn's.
-model = nn.Sequential(nn.Flatten(), nn.Linear({pixels}, {classes}))
 for weights in model.parameters():
     nn.init.zeros_(weights)
 solver = torch.optim.LBFGS(model.parameters(), max_iter=1000, line_search_fn="strong_wolfe")
@@ -51,7 +48,7 @@ solver = torch.optim.LBFGS(model.parameters(), max_iter=1000, line_search_fn="st
 
 def objective():
     solver.zero_grad()
-    penalty = model[1].weight.square().sum() / (2 * {c!r} * len(y_train))
+    penalty = model.output.weight.square().sum() / (2 * {c!r} * len(y_train))
     loss = nn.functional.cross_entropy(model(x_train), y_train) + penalty
     loss.backward()
     return loss
@@ -61,6 +58,7 @@ solver.step(objective)"""
 
 _LOOP = """\
 for epoch in range({epochs}):
+    model.train()
     for images, labels in loader:
         optimiser.zero_grad()
         loss = nn.functional.cross_entropy(model(images), labels)
@@ -68,6 +66,7 @@ for epoch in range({epochs}):
         optimiser.step()"""
 
 _KEEP_BEST = """
+    model.eval()
     with torch.no_grad():
         val_loss = nn.functional.cross_entropy(model(x_val), y_val).item()
     if val_loss < best_loss:
@@ -75,6 +74,7 @@ _KEEP_BEST = """
 model.load_state_dict(best_weights)  # those of the epoch with the lowest validation loss"""
 
 _END = """\
+model.eval()
 with torch.no_grad():
     right = (model(x_test).argmax(1) == y_test).sum().item()
 print(f"{right} of {len(y_test)} right on test")
@@ -108,7 +108,9 @@ def script(run: Run) -> str:
     recipe, (height, width), splits = run.recipe, run.model.shape, split_sizes(run.data, run.recipe)
     if recipe.architecture == IMPORTED:
         raise UserError("This network was trained elsewhere, so there is no recipe to write a script from.")
+    imports, definition = _source(recipe.architecture)
     start = _START.format(
+        imports=_import_block(imports | {"import zipfile", "from pathlib import Path", "import torch"}),
         name=run.name,
         file=images_name(run),
         dtype=run.test.pixels.dtype,
@@ -118,21 +120,27 @@ def script(run: Run) -> str:
     )
     data = "\n".join(f'x_{_SHORT[split]}, y_{_SHORT[split]} = examples("{split}")' for split in splits)
     if recipe.architecture == "linear":
-        fitting = _REGRESSION.format(pixels=math.prod(run.model.shape), classes=len(run.data.classes), c=recipe.c)
+        fitting = _REGRESSION.format(c=recipe.c)
     else:
-        fitting = f"{_model(run)}\n\n{_descent(recipe, 'validation' in splits)}"
-    return f"{start}\n{data}\n\n{fitting}\n\n{_END}"
+        fitting = _descent(recipe, "validation" in splits)
+    return f"{start}\n{definition}\n\n{data}\n\n{_model(run)}\n\n{fitting}\n\n{_END}"
+
+
+def _source(architecture: str) -> tuple[set[str], str]:
+    """The import lines of an architecture's file, and all that follows them."""
+    lines = Path(inspect.getfile(class_of(architecture))).read_text(encoding="utf-8").splitlines()
+    imports = [place for place, line in enumerate(lines) if line.startswith(("import ", "from "))]
+    return {lines[place] for place in imports}, "\n".join(lines[imports[-1] + 1 :]).strip() + "\n"
+
+
+def _import_block(lines: set[str]) -> str:
+    return "\n".join(sorted(lines, key=lambda line: ("torch" in line, line.startswith("from"), line)))
 
 
 def _model(run: Run) -> str:
-    layers = "".join(f"    {_module(step)},\n" for step in run.model.steps)
-    return f"torch.manual_seed({run.recipe.seed})\nmodel = nn.Sequential(\n{layers})"
-
-
-def _module(step: Step) -> str:
-    sizes = ("in_features", "out_features", "in_channels", "out_channels")
-    arguments = [repr(value) if name in sizes else f"{name}={value!r}" for name, value in step.settings.items()]
-    return f"nn.{MODULES[step.kind].__name__}({', '.join(arguments)})"
+    arguments = arguments_for(run.recipe, run.model.shape, len(run.data.classes))
+    spelled = [f"{name}=nn.{type(value).__name__}()" if isinstance(value, nn.Module) else f"{name}={value!r}" for name, value in arguments.items()]
+    return f"torch.manual_seed({run.recipe.seed})\nmodel = {type(run.model).__name__}({', '.join(spelled)})"
 
 
 def _descent(recipe: Recipe, validated: bool) -> str:

@@ -13,7 +13,8 @@ from digitviz.datasets import Dataset
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
 from digitviz.run import Epoch, Examples, Run, examples, scores_of, split_sizes
-from digitviz.training.descent import Diverged, descend, steps_per_epoch
+from digitviz.training.batches import steps_per_epoch
+from digitviz.training.descent import Diverged, descend
 
 TRAIN_SAMPLE = 2000  # the training curve is measured on at most this many images
 SNAPSHOT_BYTES = 4 << 20  # what a run may spend on its timeline
@@ -32,15 +33,13 @@ class Progress:
 Watcher = Callable[[Progress], None]
 
 
-def build(recipe: Recipe, data: Dataset) -> Network:
-    """The recipe's network, still empty."""
-    shape = transforms.input_shape(data.shape, recipe)
-    return Network(networks.steps_for(recipe, shape, len(data.classes)), shape)
+def untrained(recipe: Recipe, data: Dataset, seed: int | None) -> Network:
+    return networks.build(recipe, transforms.input_shape(data.shape, recipe), len(data.classes), seed)
 
 
 def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None) -> Run:
     """Keeps the epoch of lowest validation loss. With no validation images it keeps the last: tests choose nothing."""
-    model = build(recipe, data).initialise(recipe.seed)
+    model = untrained(recipe, data, recipe.seed)
     validated = "validation" in split_sizes(data, recipe)
     training = examples(data, recipe, "train")
     sample = training[:: -(-len(training) // TRAIN_SAMPLE)]
@@ -49,7 +48,7 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
     snapshots: dict[int, Weights] = {}
 
     def record(epoch: int) -> None:
-        row = Epoch(epoch, *evaluate(model, sample), *evaluate(model, watched))
+        row = Epoch(epoch, *evaluate(model.eval(), sample), *evaluate(model, watched))
         if not np.isfinite(row).all():
             raise Diverged(recipe)
         progress.history.append(row)

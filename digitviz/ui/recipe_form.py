@@ -9,6 +9,7 @@ from digitviz.ui.controls import Row
 from digitviz.ui.page import data_named
 
 from digitviz.datasets import Dataset
+from digitviz.networks import settings_of
 from digitviz.recipe import CHOICES, MEANINGS, Recipe, parse
 from digitviz.relatives import arranged_like, trainable, usual
 from digitviz.run import Run
@@ -21,7 +22,9 @@ def _applies(name: str, recipe: Recipe) -> bool:
         return recipe.shuffle == "share" or (name == "shuffle_seed" and recipe.shuffle != "none")
     if recipe.architecture == "linear":
         return name in ("c", "frame", "shuffle", "validation")
-    return name != "c" and (name != "filters" or recipe.architecture == "cnn")
+    if name in ("widths", "filters", "activation"):
+        return name in settings_of(recipe.architecture)
+    return name != "c"
 
 
 def _control(row: Row, name: str, default: Any) -> Any:

@@ -1,29 +1,45 @@
 """How large a network a browser may bring. A small file can describe a vast computation, so both are bounded."""
 
-import math
-from collections.abc import Iterator
-
 import torch
-from torch import Tensor, nn
 
 from digitviz.errors import UserError
 from digitviz.networks import Network
+from digitviz.networks.cost import Cost, cost_of
+from digitviz.networks.graph import references
+from digitviz.run import CHUNK
 
 BROWSER_BYTES = 8 << 20
 TRUSTED_BYTES = 16 << 30
 
 BROWSER_LIMITS = {
     "arrays": 200,
-    "steps": 64,
+    "characters in its description": 60_000,
+    "steps": 400,
     "parameters": 2_000_000,
     "units in a layer": 1024,
     "pixels in the side of its frame": 48,
     "values from one step for each image": 40_000,
-    "values from all steps for each image": 150_000,
+    "values from all steps for each image": 200_000,
     "values under one layer's filters for each image": 200_000,
     "operations for each image": 15_000_000,
 }
 NO_LIMIT = "The command `digitviz add-network` has no such limit."
+
+# Each gives results whose shapes, and whose cost, follow from the shapes of its arguments.
+SIZED = {"reshape", "expand", "zeros", "ones", "full", "new_zeros"}  # only these may be told the number of images
+OPERATIONS = SIZED | {
+    *"dense conv conv1d linear matmul bmm mm scaled_dot_product_attention".split(),
+    *"lstm.input gru.input rnn_tanh.input rnn_relu.input".split(),
+    *"batch_norm layer_norm group_norm instance_norm".split(),
+    *"max_pool2d avg_pool2d adaptive_max_pool2d adaptive_avg_pool2d max_pool1d avg_pool1d".split(),
+    *"relu relu6 leaky_relu prelu elu selu celu gelu silu mish tanh sigmoid softplus".split(),
+    *"hardtanh hardswish hardsigmoid clamp clamp_min softmax.int log_softmax.int".split(),
+    *"add.Tensor sub.Tensor rsub.Scalar mul.Tensor div.Tensor pow.Tensor_Scalar maximum minimum".split(),
+    *"neg abs exp log sqrt rsqrt erf reciprocal mean.dim sum.dim_IntList amax".split(),
+    *"flatten.using_ints unflatten.int squeeze.dim squeeze.dims unsqueeze permute transpose.int".split(),
+    *"cat stack select.int slice.Tensor split.Tensor split_with_sizes chunk getitem repeat pad".split(),
+    *"upsample_nearest2d.vec upsample_bilinear2d.vec".split(),
+}
 
 
 def within(what: str, count: int) -> None:
@@ -34,38 +50,22 @@ def within(what: str, count: int) -> None:
 
 
 def check(model: Network) -> None:
-    """Refuse a network that is too large, without running it on a single image."""
-    within("steps", len(model.steps))
+    """Refuse a network that is too large, or uses other operations. Its cost is found from shapes alone."""
     within("parameters", model.size)
+    for step in model.blueprint.get("steps", ()):
+        if step["op"] not in (SIZED if any(references(step, "batch")) else OPERATIONS):
+            raise UserError(f"A browser may not bring a network that uses {step['op'][:60]} like this. {NO_LIMIT}")
+    shapes = model.with_weights({name: values.to("meta") for name, values in model.state_dict().items()})
+    try:
+        cost_of(shapes, torch.empty(CHUNK, 1, *model.shape, device="meta"), _check_cost)
+    except (RuntimeError, TypeError, ValueError, LookupError, AssertionError) as error:
+        raise UserError(f"This network's steps do not fit together: {str(error)[:200]}") from error
     within("units in a layer", max(layer.units for layer in model.layers.values()))
-    values = operations = 0
-    for module, inputs, outputs in dry_run(model):
-        count, reads = math.prod(outputs.shape[1:]), _reads(module, inputs)
-        within("values from one step for each image", count)
-        if isinstance(module, nn.Conv2d):  # some processors copy out every patch that a filter sees
-            within(
-                "values under one layer's filters for each image", count // module.out_channels * reads * module.groups
-            )
-        values, operations = values + count, operations + count * reads
-    within("values from all steps for each image", values)
-    within("operations for each image", operations)
 
 
-@torch.no_grad()
-def dry_run(model: Network) -> Iterator[tuple[nn.Module, Tensor, Tensor]]:
-    """Every step with its input and output for a batch of no images: all the shapes, and none of the cost."""
-    outputs = torch.empty(0, 1, *model.shape)
-    for module in model.chain:
-        inputs, outputs = outputs, module(outputs)
-        yield module, inputs, outputs
-
-
-def _reads(module: nn.Module, inputs: Tensor) -> int:
-    """How many inputs go into one output, at most."""
-    if isinstance(module, nn.Linear | nn.Conv2d):
-        return module.weight[0].numel()
-    if isinstance(module, nn.MaxPool2d | nn.AvgPool2d):
-        return int(torch.tensor(module.kernel_size).expand(2).prod())
-    if isinstance(module, nn.AdaptiveMaxPool2d | nn.AdaptiveAvgPool2d):
-        return math.prod(inputs.shape[2:])
-    return 1
+def _check_cost(cost: Cost) -> None:
+    within("steps", cost.steps)
+    within("values from one step for each image", cost.largest_step // CHUNK)
+    within("values from all steps for each image", cost.values // CHUNK)
+    within("values under one layer's filters for each image", cost.largest_patches // CHUNK)
+    within("operations for each image", cost.operations // CHUNK)

@@ -1,0 +1,159 @@
+"""Any torch module as a Graph, by way of torch.export."""
+
+import copy
+import io
+import operator
+import warnings
+from contextlib import redirect_stderr, suppress
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, fx, nn
+
+from digitviz.errors import UserError
+from digitviz.networks.graph import Batch, Builder, Graph, Value
+from digitviz.networks.tracing import Intercept, tensors_in
+
+TRACED = 7  # images in the batch that is exported
+_UNCHANGED = {"dropout", "feature_dropout", "alpha_dropout", "clone", "alias", "detach", "contiguous", "lift_fresh_copy"}
+_RENAMED = {"view": "reshape", "_unsafe_view": "reshape", "_softmax": "softmax.int", "_log_softmax": "log_softmax.int"}
+
+
+class _Scores(nn.Module):
+    """A model that takes (n, 1, height, width) and gives only scores, with dropout off even if its forward forgot."""
+
+    def __init__(self, model: nn.Module, takes: tuple[int, ...], classes: int) -> None:
+        super().__init__()
+        self.model, self.takes, self.classes = model, takes, classes
+
+    def forward(self, images: Tensor) -> Tensor:
+        with Intercept(lambda call: call.args[0] if "dropout" in call.operation else call.run()):
+            results = list(tensors_in(self.model(images.reshape(-1, *self.takes).clone())))
+        rows = [result for result in results if result.ndim > 1 and result.shape[0] == images.shape[0]]
+        scores = next((result for result in rows if result.shape[1:].numel() == self.classes), rows[0])
+        return scores if scores.ndim == 2 else scores.flatten(1)
+
+
+def capture(model: nn.Module, images: np.ndarray, classes: int) -> tuple[Graph, Tensor]:
+    """The model's graph, and its own probabilities for (n, height, width) images. The model is left as it is."""
+    pixels = torch.tensor(images[:, None], dtype=torch.float32)
+    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+        module, outputs = _fit_to_images(_evaluation_copy(model), pixels, classes)
+        builder = Builder((images.shape[1], images.shape[2]))
+        result = _translate(_export(module, pixels[torch.arange(TRACED) % len(pixels)]), builder)
+    if (outputs >= 0).all() and torch.allclose(outputs.sum(1), torch.ones(1), atol=1e-4):  # they are probabilities
+        scores = builder.call("log", builder.call("clamp_min", result, 1e-30))
+        return builder.finish(result if builder.ends_in_softmax(result) else scores), outputs
+    return builder.finish(result), outputs.softmax(1)
+
+
+def _evaluation_copy(model: nn.Module) -> nn.Module:
+    while isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel) or hasattr(model, "_orig_mod"):
+        model = next(model.children())  # _orig_mod is what torch.compile wraps
+    if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
+        raise UserError("This is a TorchScript model, which torch cannot export. Pass the module that it was made from.")
+    # deepcopy refuses a tensor that autograd is following, such as an activation that `forward` kept.
+    kept = [value for module in model.modules() for value in tensors_in(vars(module)) if not value.is_leaf]
+    try:
+        twin = copy.deepcopy(model, {id(value): value.detach().clone() for value in kept})
+        return twin.to("cpu", torch.float32).eval()
+    except Exception as error:
+        raise UserError(f"The model could not be copied: {error}") from error
+
+
+@torch.no_grad()
+def _fit_to_images(model: nn.Module, pixels: Tensor, classes: int) -> tuple[_Scores, Tensor]:
+    """Find out whether the model wants its images with a channel, flat, or as rows."""
+    height, width = pixels.shape[2:]
+    working, errors = [], []
+    for takes in ((1, height, width), (height * width,), (height, width)):
+        try:
+            module = _Scores(model, takes, classes)
+            working.append((module, module(pixels)))
+        except Exception as error:
+            errors.append(error)
+    if working:
+        return next((pair for pair in working if pair[1].shape[1] == classes), working[0])
+    for channels, side in ((1, 32), (3, height), (3, 32), (1, 64), (3, 64), (1, 224), (3, 224)):
+        with suppress(Exception):
+            _Scores(model, (channels, side, side), classes)(torch.zeros(2, channels, side, side))
+            break
+    else:
+        raise UserError(
+            f"The model does not give a row of scores for each image of {height}×{width}, flat or not. "
+            f"Was it trained on other data? It says: {errors[0]}"
+        )
+    x = "x" if (side, side) == (height, width) else f'nn.functional.interpolate(x, {side}, mode="bilinear")'
+    raise UserError(
+        f"The model takes images of {channels}×{side}×{side}, and these are 1×{height}×{width}. "
+        "Add Wrapped(model) in its place, changing the images as you did to train it:\n"
+        "class Wrapped(nn.Sequential):\n"
+        f"    def forward(self, x): return self[0]({x}{'.repeat(1, 3, 1, 1)' if channels == 3 else ''})"
+    )
+
+
+def _export(module: nn.Module, pixels: Tensor) -> torch.export.ExportedProgram:
+    any_batch = ({0: torch.export.Dim.AUTO},)
+    try:
+        with redirect_stderr(io.StringIO()):  # where a failure prints its whole graph
+            program = torch.export.export(module, (pixels,), dynamic_shapes=any_batch, strict=False)
+            in_place = any(getattr(node.target, "_schema", None) and node.target._schema.is_mutable for node in program.graph.nodes)
+            return program.run_decompositions({}) if in_place else program
+    except Exception as error:
+        raise UserError(
+            "torch cannot export this model. Does its forward choose a path by the values in an image, or leave "
+            f"torch for NumPy? torch says: {str(error).strip().splitlines()[0][:300]}"
+        ) from error
+
+
+def _translate(program: torch.export.ExportedProgram, builder: Builder) -> Value:
+    stored: dict[str, Any] = program.state_dict | program.constants
+    known: dict[str, Any] = {}
+    for spec in program.graph_signature.input_specs:
+        tensor = stored[spec.target].detach().requires_grad_(spec.kind.name == "PARAMETER") if spec.target else None
+        known[spec.arg.name] = builder.images if tensor is None else tensor
+    for node in program.graph.nodes:
+        if node.op == "call_function":
+            args, kwargs = fx.node.map_arg((node.args, node.kwargs), lambda source: known.get(source.name))
+            known[node.name] = _step(node, args, dict(kwargs), builder)
+    result = known[program.graph_signature.user_outputs[0]]
+    if not isinstance(result, Value):
+        raise UserError("The model's scores do not depend on the images.")
+    return result
+
+
+@torch.enable_grad()  # so that whatever is computed from parameters counts as one
+def _step(node: fx.Node, args: Any, kwargs: dict[str, Any], builder: Builder) -> Any:
+    """What a node stands for: a Value of the graph, a Batch size, or a constant that is computed here and now."""
+    example, target = node.meta.get("val"), node.target
+    if isinstance(example, torch.SymInt) and example.node.hint is not None:
+        return Batch(example.node.hint // TRACED) if example.node.hint % TRACED == 0 else example.node.hint
+    if example is None or isinstance(example, torch.SymBool | bool):  # an assertion
+        return None
+    if not any(isinstance(item, Value | Batch) for item in torch.utils._pytree.tree_leaves((args, kwargs))):
+        return target(*args, **kwargs)  # type: ignore[operator]
+    if target is operator.getitem:
+        several = node.args[0].target  # type: ignore[union-attr]
+        return args[0] if "batch_norm" in str(several) else builder.call("getitem", *args)
+    name = getattr(target, "__name__", str(target)).removesuffix(".default")
+    kwargs = {key: value for key, value in kwargs.items() if key not in ("device", "layout", "pin_memory", "memory_format")}
+    x, *rest = args
+    constant = [isinstance(item, Tensor | None) for item in rest]
+    if name in _UNCHANGED:
+        return x
+    if name.partition(".")[0] in ("to", "_to_copy", "type_as"):
+        same = example.dtype == node.args[0].meta["val"].dtype  # type: ignore[union-attr]
+        return x if same else builder.call("_to_copy", x, dtype=example.dtype)
+    if name == "squeeze":  # which would also drop a batch of one
+        sizes = node.args[0].meta["val"].shape  # type: ignore[union-attr]
+        return builder.call("squeeze.dims", x, [axis for axis, size in enumerate(sizes) if type(size) is int and size == 1])
+    if name == "_native_batch_norm_legit_no_training":
+        return builder.call("batch_norm", *args[:5], False, *args[5:], False)
+    if name == "linear" and all(constant) and rest[0].ndim == 2:
+        return builder.dense(*args, **kwargs)
+    if name in ("matmul", "mm") and all(constant) and rest[0].ndim == 2 and rest[0].requires_grad:
+        return builder.dense(x, rest[0].T)
+    if name in ("conv2d", "conv2d.padding") and all(constant[:2]):
+        return builder.conv(*args, **kwargs)
+    return builder.call(_RENAMED.get(name, name), *(args[:2] if name in _RENAMED else args), **kwargs)

@@ -1,0 +1,37 @@
+"""The batches that `DataLoader(shuffle=True)` would give, each fetched in one piece and not image by image."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from digitviz.recipe import Recipe
+from digitviz.run import Examples
+
+
+def steps_per_epoch(recipe: Recipe, images: int) -> int:
+    return math.ceil(images / recipe.batch_size)
+
+
+class Batches:
+    """Each pass is an epoch in a new order. With several seeds, a batch holds each seed's images in turn."""
+
+    def __init__(self, train: Examples, size: int, seeds: Sequence[int], dtype: torch.dtype) -> None:
+        self.train, self.size, self.dtype = train, size, dtype
+        self.generators = [torch.Generator().manual_seed(seed) for seed in seeds]
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+        pixels, labels = torch.from_numpy(self.train.pixels), torch.from_numpy(self.train.labels)
+        orders = torch.stack([_loader_order(len(labels), generator) for generator in self.generators])  # (seeds, n)
+        for part in orders.split(self.size, dim=1):
+            chosen = part.flatten()
+            yield pixels.index_select(0, chosen).to(self.dtype).div_(self.train.peak), labels.index_select(0, chosen)
+
+
+def _loader_order(count: int, generator: torch.Generator) -> Tensor:
+    """One epoch's order, as a DataLoader draws it, wasted draws and all."""
+    torch.empty((), dtype=torch.int64).random_(generator=generator)
+    order = torch.randperm(count, generator=generator)
+    torch.randperm(count, generator=generator)
+    return order

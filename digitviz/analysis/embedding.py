@@ -34,7 +34,7 @@ def usual_layer(run: Run) -> str:
 @torch.no_grad()
 def features(model: Network, layer: str, images: Tensor) -> Tensor:
     """(n, features): a layer's output for each image, as one row."""
-    output = model.activation(images, layer)
+    output = model.values_at(images, layer)
     if output.dim() == 4 and output[0].numel() > MOST_FEATURES:
         output = adaptive_avg_pool2d(output, max(math.isqrt(MOST_FEATURES // output.shape[1]), 1))
     return output.flatten(1)
@@ -51,7 +51,7 @@ class Embedding(Record):
 def embed(run: Run, layer: str) -> Embedding:
     model, found = run.model, components(run, layer)
     points = torch.cat(list(sweep(run.test, lambda images: _project(model, layer, found, images))))
-    whole = model.activation(torch.zeros(1, *model.shape), layer).numel()
+    whole = model.values_at(torch.zeros(1, *model.shape), layer).numel()
     return Embedding(points.numpy(), found[-1], len(found) - 2, averaged=whole > len(found) - 2)
 
 

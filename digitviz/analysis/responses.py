@@ -46,14 +46,14 @@ def is_active(layer: Layer, output: Tensor) -> Tensor:
 
 def responses(run: Run, layer: str) -> np.ndarray:
     """(test images, units): each unit's response to each image."""
-    return torch.cat(list(sweep(run.test, lambda images: per_unit(run.model.activation(images, layer))))).numpy()
+    return torch.cat(list(sweep(run.test, lambda images: per_unit(run.model.values_at(images, layer))))).numpy()
 
 
 @stored(version=1)
 def mean_active(run: Run, name: str) -> np.ndarray:
     """How many of a layer's units are active on a test image, on average."""
     layer = run.model.layers[name]
-    counts = sweep(run.test, lambda images: int(is_active(layer, run.model.activation(images, name)).sum()))
+    counts = sweep(run.test, lambda images: int(is_active(layer, run.model.values_at(images, name)).sum()))
     return np.array(sum(counts) / len(run.test))
 
 

@@ -209,7 +209,7 @@ def output_weights(model: Network, name: str, unit: int) -> np.ndarray | None:
 @torch.no_grad()
 def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
     """A convolution's output for some test images: (images, filters, height, width)."""
-    return run.model.activation(torch.from_numpy(run.test[images].images), name).numpy()
+    return run.model.values_at(torch.from_numpy(run.test[images].images), name).numpy()
 
 
 class ImageMaps(Record):

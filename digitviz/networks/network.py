@@ -30,7 +30,7 @@ class Network(nn.Module):
     off: tuple[tuple[str, tuple[int, ...]], ...] = ()  # (layer, units): see `without`
 
     def __call__(self, images: Tensor) -> Tensor:
-        return self.activation(images, OUTPUT) if self.off else super().__call__(self._batch(images))
+        return self.values_at(images, OUTPUT) if self.off else super().__call__(self._batch(images))
 
     def _batch(self, images: Tensor) -> Tensor:
         height, width = self.shape
@@ -48,7 +48,7 @@ class Network(nn.Module):
         """
         return self._pass(images, [*(self.layers if names is None else names)], patches or {}, Call.run)
 
-    def activation(self, images: Tensor, name: str) -> Tensor:
+    def values_at(self, images: Tensor, name: str) -> Tensor:
         return self.activations(images, [name])[name]
 
     def resume_after(self, name: str, images: Tensor) -> tuple[Tensor, Patch]:

@@ -107,7 +107,7 @@ def facts(run: Run, linear: Run | None = None) -> Facts:
     model = run.model
 
     def row(layer: Layer) -> tuple[str, str, int, int]:
-        return layer.name, layer.kind, layer.units, sum(each.numel() for each in model.chain[layer.start].parameters())
+        return layer.name, layer.kind, layer.units, layer.parameters
 
     return Facts(
         describe_network(run),

@@ -12,6 +12,7 @@ from digitviz.analysis import embedding, units
 from digitviz.analysis.responses import answers, mean_active, score
 from digitviz.figures import training
 from digitviz.playground import shift
+from digitviz.networks.building import class_of
 from digitviz.recipe import SHIPPED
 from digitviz.store import runs
 
@@ -64,7 +65,7 @@ def test_a_change_to_an_architecture_is_another_run(monkeypatch, recipe):
     data = digitviz.load_data("digits")
     runs.cache(digitviz.train(recipe))
     assert runs.find(recipe, data)
-    monkeypatch.setitem(networks.ARCHITECTURES, "mlp", lambda *_: networks.dense_steps([64, 32, 10], "tanh"))
+    monkeypatch.setattr(class_of("mlp"), "forward", lambda self, x: self.output(self.hidden1(x.flatten(1)).tanh()))
     assert runs.find(recipe, data) is None
 
 

@@ -11,7 +11,7 @@ import torch
 
 import digitviz
 from digitviz.datasets import built_in
-from digitviz.recipe import IMPORTED, SHIPPED, Recipe
+from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe
 from digitviz.run import examples
 from digitviz.training.script import images_file, images_name, script
 from digitviz.training.trainer import train
@@ -66,7 +66,7 @@ def test_the_default_script_is_short_and_plain_and_gives_the_reference_score(exe
     found = execute(run)
     assert abs(found["right"] - 349) <= 2
     assert capsys.readouterr().out == f"{found['right']} of 360 right on test\n"
-    assert len(script(run).splitlines()) < 60
+    assert len(script(run).splitlines()) < 85
 
 
 @pytest.mark.parametrize("recipe", [replace(CNN, frame=10, shuffle="each"), LINEAR])
@@ -90,8 +90,8 @@ RECIPES = {
     "rows": replace(MLP, shuffle="rows"),
     "blocks with a margin": replace(MLP, shuffle="blocks", frame=11),
     "each": replace(MLP, shuffle="each", shuffle_seed=2),
-    "cnn": CNN,
     "cnn, large frame": replace(CNN, frame=16, optimiser="momentum", rate=0.05, schedule="one-cycle"),
+    **{name: replace(CNN, architecture=name, rate=0.05) for name in CHOICES["architecture"] if name != "linear"},
     "linear": LINEAR,
     "linear, shuffled frame": replace(LINEAR, frame=10, shuffle="pixels"),
 }

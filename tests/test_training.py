@@ -19,6 +19,7 @@ from digitviz.analysis import checks
 from digitviz.analysis.responses import score
 from digitviz.playground import seeds
 from digitviz.recipe import CHOICES, SHIPPED, parse, spell
+from digitviz.training import stack
 
 DIGITS = digitviz.load_data("digits")
 
@@ -78,14 +79,15 @@ def test_runs_side_by_side_equal_lone_ones_and_leave_the_global_seed_alone():
     assert torch.equal(state, torch.get_rng_state())
 
 
-def test_a_stack_of_seeds_equals_the_seeds_one_by_one():
-    recipe = Recipe(epochs=4, shuffle="pixels")
+@pytest.mark.parametrize("architecture", ["mlp", "resnet"])
+def test_a_stack_of_seeds_equals_the_seeds_one_by_one(architecture):
+    recipe = Recipe(architecture=architecture, filters=(4,), epochs=4, rate=0.1, shuffle="pixels")
     alone = [score(digitviz.train(replace(recipe, seed=seed))).correct for seed in range(3)]
-    assert seeds.test_scores(recipe, DIGITS, range(3), lambda done: None).tolist() == pytest.approx(alone, abs=1)
+    assert stack.test_scores(recipe, DIGITS, range(3), lambda done: None).tolist() == pytest.approx(alone, abs=1)
 
 
 @pytest.mark.parametrize("activation", CHOICES["activation"])
-@pytest.mark.parametrize("architecture", ["mlp", "cnn"])
+@pytest.mark.parametrize("architecture", [name for name in CHOICES["architecture"] if name != "linear"])
 def test_every_activation_learns(architecture, activation):
     recipe = Recipe(architecture=architecture, activation=activation, optimiser="adam", rate=0.01, epochs=8)
     assert score(digitviz.train(recipe)).share > 0.8

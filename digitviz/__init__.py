@@ -3,7 +3,6 @@
 # Each function imports what it needs: torch takes a second to load, and `digitviz --help` should not wait for it.
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from digitviz.errors import UserError
@@ -14,9 +13,6 @@ if TYPE_CHECKING:
     from digitviz.run import Run
 
 __all__ = ["Recipe", "UserError", "add_network", "load", "load_data", "train"]
-
-# Or matrix products round differently with each number of threads, and a page's run drifts from the command line's.
-os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")
 
 
 def load(name: str) -> Run:

@@ -17,6 +17,7 @@ import digitviz
 from digitviz.datasets import APP
 from digitviz.errors import UserError
 from digitviz.recipe import CHOICES, MEANINGS, Recipe, parse
+from digitviz.server import process
 from digitviz.store import folders
 
 if TYPE_CHECKING:
@@ -199,6 +200,7 @@ def rooms(delete: Annotated[str, Option(metavar="CODE", help="Delete this room a
 
 
 def main() -> None:
+    process.make_reproducible()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a terminal may lack × or é
     try:
         app(prog_name="digitviz")

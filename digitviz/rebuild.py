@@ -13,6 +13,7 @@ from digitviz.analysis.units import ablations, measure_all
 from digitviz.playground.shift import offset_map
 from digitviz.recipe import SHIPPED
 from digitviz.run import Run
+from digitviz.server import process
 from digitviz.store import folders, runs
 from digitviz.training.trainer import train
 
@@ -56,6 +57,7 @@ def rebuild(names: list[str], keep_weights: bool) -> None:
 
 
 if __name__ == "__main__":
+    process.make_reproducible()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(SHIPPED))
     parser.add_argument("--keep-weights", action="store_true", help="train nothing, and only measure again")

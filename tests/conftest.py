@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import settings
 
-import digitviz  # noqa: F401  (before any test multiplies a matrix)
+from digitviz.server import process
+
+process.make_reproducible()  # before any test multiplies a matrix
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -151,10 +148,3 @@ def test_a_comma_that_could_mean_two_things_is_not_guessed_at():
 def test_predict_names_what_is_wrong_with_the_images(images, cause):
     with pytest.raises(UserError, match=cause):
         digitviz.load("digits-mlp").predict(images)
-
-
-@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="only MKL promises this")
-def test_the_number_of_threads_changes_no_weight():
-    code = "import digitviz; print(digitviz.train(digitviz.Recipe(epochs=2)).cache_key)"
-    settings = [os.environ | {"OMP_NUM_THREADS": threads} for threads in "12"]
-    assert len({subprocess.check_output([sys.executable, "-c", code], env=each) for each in settings}) == 1

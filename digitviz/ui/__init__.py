@@ -1,5 +1,6 @@
-"""What the pages share."""
+"""What the pages share. A page imports this first, so that the process is set up before torch loads."""
 
-from digitviz.server import internals
+from digitviz.server import process
 
-internals.before_imports()
+process.make_reproducible()
+process.share_one_heap()

@@ -16,7 +16,7 @@ from digitviz.figures.toolkit.markup import Html, answering, notice, tag
 from digitviz.recipe import DEFAULT
 from digitviz.relatives import title
 from digitviz.run import Run
-from digitviz.server import internals
+from digitviz.server import internals, process
 from digitviz.server.queue import right_of_way
 from digitviz.store.folders import CACHED, OWN_DATA, OWN_NETWORK, network_names
 
@@ -39,7 +39,8 @@ def open_page(file: str, body: Callable[[Run], None], default: Callable[[], str]
 
 def open_bare(file: str, draw: Callable[[], None]) -> None:
     """Draw a page that has nothing but what `draw` puts on it."""
-    internals.after_imports()
+    process.tune_for_visitors()
+    internals.speed_up()
     page = navigation.PAGES[Path(file).name]
     st.set_page_config(f"{page.name} · digitviz", navigation.ICON, layout="wide")
     browser.listen(page.path)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from digitviz.ui import browser, visitors
 from digitviz.ui.browser import show
 
 from digitviz.errors import UserError
 from digitviz.figures.toolkit.markup import notice
+from digitviz.server.internals import release_upload
 
 Files = dict[str, bytes]
 
@@ -38,9 +38,8 @@ def receive(
             visitor.keep(refusal, None)
         except UserError as error:
             refuse(str(error))
-        context: Any = get_script_run_ctx()
-        for file in files:  # Streamlit would hold them until the visitor leaves
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        for file in files:
+            release_upload(file.file_id)
         st.session_state.uploads += 1
         st.rerun()
     show(refusal, refusal in visitor.things and notice(visitor.things[refusal]))

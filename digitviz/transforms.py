@@ -1,4 +1,4 @@
-"""Ways to rearrange and spoil images. Arrays of shape (n, height, width) in, the same out."""
+"""Ways to shuffle, shift, frame and rotate images, and to add noise. Arrays are (n, height, width)."""
 
 import math
 
@@ -17,7 +17,7 @@ _SPLIT_SEEDS = {"train": 1, "test": 2, "validation": 3}
 def permutation(shape: Shape, kind: str = "pixels", seed: int = 0, share: float = 0.5) -> np.ndarray:
     """One fixed shuffle, as the order in which a flattened image is read: it becomes `x[order]`."""
 
-    def mixed(count: int) -> np.ndarray:
+    def randperm(count: int) -> np.ndarray:
         return torch.randperm(count, generator=torch.Generator().manual_seed(seed)).numpy()
 
     height, width = shape
@@ -26,18 +26,18 @@ def permutation(shape: Shape, kind: str = "pixels", seed: int = 0, share: float 
         case "none":
             pass
         case "pixels":
-            places = mixed(places.size)
+            places = randperm(places.size)
         case "share":
-            movers = mixed(places.size)[: round(share * places.size)]
-            places.flat[movers] = np.roll(movers, 1)  # each mover takes the place of the next
+            moved = randperm(places.size)[: round(share * places.size)]
+            places.flat[moved] = np.roll(moved, 1)  # each takes the place of the next
         case "rows":
-            places = places[mixed(height)]
+            places = places[randperm(height)]
         case "blocks":  # four by four of them; a margin that is left over stays where it is
             tall, wide = max(height // 4, 1), max(width // 4, 1)
             rows, columns = height // tall, width // wide
             region = places[: rows * tall, : columns * wide]
             blocks = region.reshape(rows, tall, columns, wide).swapaxes(1, 2).reshape(-1, tall, wide)
-            blocks = blocks[mixed(len(blocks))].reshape(rows, columns, tall, wide)
+            blocks = blocks[randperm(len(blocks))].reshape(rows, columns, tall, wide)
             region[:] = blocks.swapaxes(1, 2).reshape(region.shape)
         case _:
             raise UserError(f"{kind!r} is not a fixed shuffle.")
@@ -60,12 +60,12 @@ def shuffle_each(images: np.ndarray, seed: int | list[int]) -> np.ndarray:
 def shift(images: np.ndarray, dx: int, dy: int) -> np.ndarray:
     """Move right by dx and down by dy. What leaves the image is lost, and what enters is blank."""
 
-    def landing(step: int, size: int) -> slice:
+    def span(step: int, size: int) -> slice:
         return slice(max(step, 0), max(size + min(step, 0), 0))
 
     _, height, width = images.shape
     moved = np.zeros_like(images)
-    moved[:, landing(dy, height), landing(dx, width)] = images[:, landing(-dy, height), landing(-dx, width)]
+    moved[:, span(dy, height), span(dx, width)] = images[:, span(-dy, height), span(-dx, width)]
     return moved
 
 
@@ -85,13 +85,13 @@ def frame(images: np.ndarray, side: int, seed: int | None = None) -> np.ndarray:
 
 
 def rotate(images: np.ndarray, degrees: float) -> np.ndarray:
-    """Turn float images clockwise about their middle, with blank fill."""
+    """Rotate float images clockwise about their middle, with blank fill."""
     if degrees == 0:
         return images
     count, height, width = images.shape
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    turn = torch.tensor([[[cos, sin * height / width, 0], [-sin * width / height, cos, 0]]])
-    grid = functional.affine_grid(turn, [1, 1, height, width], align_corners=False)
+    matrix = torch.tensor([[[cos, sin * height / width, 0], [-sin * width / height, cos, 0]]])
+    grid = functional.affine_grid(matrix, [1, 1, height, width], align_corners=False)
     channels = torch.tensor(images, dtype=torch.float32).view(1, count, height, width)  # one grid serves them all
     return functional.grid_sample(channels, grid, align_corners=False)[0].numpy()
 
@@ -110,12 +110,12 @@ def order_of(recipe: Recipe, shape: Shape) -> np.ndarray:
     return permutation(shape, recipe.shuffle, recipe.shuffle_seed, recipe.shuffle_share)
 
 
-def place(images: np.ndarray, recipe: Recipe, split: str | None = None) -> np.ndarray:
+def apply_frame(images: np.ndarray, recipe: Recipe, split: str | None = None) -> np.ndarray:
     """Put images in the recipe's frame, if it has one. Those of no split, such as drawings, go in the middle."""
     return frame(images, recipe.frame, _SPLIT_SEEDS[split] if split else None) if recipe.frame else images
 
 
-def scramble(images: np.ndarray, recipe: Recipe, split: str | None = None) -> np.ndarray:
+def apply_shuffle(images: np.ndarray, recipe: Recipe, split: str | None = None) -> np.ndarray:
     """Apply the recipe's shuffle, if it has one."""
     if recipe.shuffle == "each":
         return shuffle_each(images, [recipe.shuffle_seed, _SPLIT_SEEDS[split] if split else 0])
@@ -124,4 +124,4 @@ def scramble(images: np.ndarray, recipe: Recipe, split: str | None = None) -> np
 
 def arrange(images: np.ndarray, recipe: Recipe, split: str | None = None) -> np.ndarray:
     """A data set's images as the recipe's network gets them."""
-    return scramble(place(images, recipe, split), recipe, split)
+    return apply_shuffle(apply_frame(images, recipe, split), recipe, split)

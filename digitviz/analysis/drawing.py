@@ -11,13 +11,13 @@ SHADES = "0123456789abcdefg"  # from blank to ink
 
 def as_input(image: np.ndarray, recipe: Recipe, dx: int = 0, dy: int = 0) -> np.ndarray:
     """An image as a recipe's network gets it. The nudge happens on the page, so before any shuffle."""
-    return transforms.scramble(transforms.shift(transforms.place(image[None], recipe), dx, dy), recipe)[0]
+    return transforms.apply_shuffle(transforms.shift(transforms.apply_frame(image[None], recipe), dx, dy), recipe)[0]
 
 
 def as_training_image(received: np.ndarray, recipe: Recipe, shape: transforms.Shape) -> np.ndarray:
     """The image of the data set that the recipe would have turned into this input, to compare with the others."""
     if recipe.shuffle != "none":
-        places = transforms.scramble(np.arange(received.size).reshape(1, *received.shape), recipe)
+        places = transforms.apply_shuffle(np.arange(received.size).reshape(1, *received.shape), recipe)
         received = transforms.unshuffle(received[None], places.ravel())[0]
     windows = np.lib.stride_tricks.sliding_window_view(received, shape).reshape(-1, *shape)  # every place in a frame
     ink = windows.sum((1, 2))

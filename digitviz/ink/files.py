@@ -26,7 +26,7 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 
 def open_picture(file: str | PathLike[str] | IO[bytes]) -> Image.Image:
     """The picture in a file, upright and at most SIDE pixels each way."""
-    with _explained(), Image.open(file, formats=FORMATS) as picture:
+    with _as_user_errors(), Image.open(file, formats=FORMATS) as picture:
         _check_size(picture)
         picture.draft(None, (SIDE // 2, SIDE // 2))  # a JPEG can be decoded small
         return shrink(picture)
@@ -35,7 +35,7 @@ def open_picture(file: str | PathLike[str] | IO[bytes]) -> Image.Image:
 def shrink(picture: Image.Image) -> Image.Image:
     """An upright RGB or RGBA copy, at most SIDE pixels each way."""
     _check_size(picture)
-    with _explained(), _decoding:
+    with _as_user_errors(), _decoding:
         picture.load()
         mode = "RGBA" if picture.has_transparency_data else "RGB"
         factor = math.ceil(max(picture.size) / SIDE)
@@ -67,7 +67,7 @@ def _check_size(picture: Image.Image) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_user_errors() -> Iterator[None]:
     try:
         yield
     except UserError:

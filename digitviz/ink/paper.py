@@ -17,9 +17,10 @@ WINDOWS = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)  # as shares of the pict
 def find_ink(grey: np.ndarray, even: bool) -> np.ndarray | None:
     """The digit's ink from 0 to 1, and 0 elsewhere. `even` says that the paper is known to be one tone."""
     if even or (_is_black_and_white(grey) and not _is_framed(grey)):
-        return _digit(_against_border(grey))
-    top, left = np.array(grey.shape) // 6
-    usual = np.median(grey[top : -top or None, left : -left or None])  # the edges may show a desk
+        return _digit(_contrast_with_border(grey))
+    height, width = grey.shape
+    top, left = height // 6, width // 6
+    usual = np.median(grey[top : height - top, left : width - left])  # the edges may show a desk
     darkest, lightest = grey.min(), grey.max()
     guesses = (1 - grey, grey) if lightest - usual > 2 * (usual - darkest) else (grey, 1 - grey)
     return next((ink for page in guesses for ink in _dark_ink(page) if _is_writing(ink > 0)), None)
@@ -27,9 +28,9 @@ def find_ink(grey: np.ndarray, even: bool) -> np.ndarray | None:
 
 def find_shape(grey: np.ndarray) -> np.ndarray | None:
     """The same for a solid thing on a plain background, such as a shirt. Its faint parts are not shadows."""
-    contrast = _against_border(grey)
+    contrast = _contrast_with_border(grey)
     shape = _main_marks(contrast > FAINTEST, np.ones_like(contrast))
-    return None if _is_speck(shape) else contrast * shape / contrast[shape].max()
+    return None if _is_speck(shape) else np.where(shape, contrast / contrast[shape].max(), 0)
 
 
 def _is_speck(marks: np.ndarray) -> bool:
@@ -59,7 +60,7 @@ def _is_black_and_white(grey: np.ndarray) -> bool:
     return bool(ndimage.minimum_filter((grey > 0.05) & (grey < 0.97), 5).mean() < 0.001)
 
 
-def _against_border(grey: np.ndarray) -> np.ndarray:
+def _contrast_with_border(grey: np.ndarray) -> np.ndarray:
     """Contrast with paper of one tone, which is what most of the border and the corners show."""
     corners = grey[[0, 0, -1, -1], [0, -1, 0, -1]]
     border = np.concatenate(_border(grey))
@@ -94,7 +95,7 @@ def _digit(contrast: np.ndarray) -> np.ndarray | None:
     digit = _main_marks(inked, contrast)
     if _is_speck(digit):
         return None
-    return np.clip(contrast / np.quantile(contrast[digit], 0.9), 0, 1) * digit
+    return np.where(digit, np.clip(contrast / np.quantile(contrast[digit], 0.9), 0, 1), 0)
 
 
 def _main_marks(inked: np.ndarray, contrast: np.ndarray) -> np.ndarray:

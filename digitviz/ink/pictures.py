@@ -26,8 +26,8 @@ def sketch_of(picture: Image.Image, solid: bool) -> Sketch | None:
     page = Image.fromarray((found * 255).astype(np.uint8))
     box = page.getbbox() or (0, 0, *page.size)
     ink = page.crop(box)
-    inked = np.asarray(_resized(ink.point(lambda value: 255 * (value > 0)), DIGIT_SIDE)) > _least_cover(ink)
-    line = np.argwhere(inked) if solid else _trace(inked)
+    inked = np.asarray(_resized(ink.point(lambda value: 255 if value else 0), DIGIT_SIDE)) > _least_cover(ink)
+    line = np.argwhere(inked) if solid else _skeleton(inked)
     if len(line) < 2:
         return None
     side = max(page.size)
@@ -61,16 +61,16 @@ def _least_cover(ink: Image.Image) -> float:
     return 127 * min(DIGIT_SIDE / max(ink.size), 1)
 
 
-def _trace(inked: np.ndarray) -> np.ndarray:
+def _skeleton(inked: np.ndarray) -> np.ndarray:
     """(row, column) along the ridge of the ink, where it is furthest from the paper. A dot has no ridge."""
     depth = ndimage.distance_transform_edt(np.pad(inked, 1))
     if depth.max() > DIGIT_SIDE / 3:
         return np.empty((0, 2))
     smooth = ndimage.gaussian_filter(depth, 0.8)  # or every bump in the outline grows a spur
-    return _evened(np.argwhere((depth > 0) & (smooth > ndimage.maximum_filter(smooth, 3) - 0.55)) - 1)
+    return _thin_out(np.argwhere((depth > 0) & (smooth > ndimage.maximum_filter(smooth, 3) - 0.55)) - 1)
 
 
-def _evened(points: np.ndarray) -> np.ndarray:
+def _thin_out(points: np.ndarray) -> np.ndarray:
     """Points SPACING apart. A ridge is two pixels wide in places, which would pull the centre of mass that way."""
     kept = []
     while len(points):

@@ -21,7 +21,7 @@ class Sketch:
 
 
 @dataclass(frozen=True)
-class Placing:
+class Affine:
     """Where the page lands in the network's image: a point goes to `matrix @ point + offset`."""
 
     matrix: np.ndarray
@@ -30,35 +30,35 @@ class Placing:
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return points @ self.matrix.T + self.offset
 
-    def moved(self, by: np.ndarray) -> "Placing":
-        return Placing(self.matrix, self.offset + by)
+    def translated(self, by: np.ndarray) -> "Affine":
+        return Affine(self.matrix, self.offset + by)
 
-    def bent(self, matrix: np.ndarray, about: np.ndarray) -> "Placing":
-        """This placing, then a stretch or shear that leaves one point where it is."""
-        return Placing(matrix @ self.matrix, matrix @ (self.offset - about) + about)
+    def followed_by(self, matrix: np.ndarray, about: np.ndarray) -> "Affine":
+        """This transform, then a stretch or shear that leaves one point where it is."""
+        return Affine(matrix @ self.matrix, matrix @ (self.offset - about) + about)
 
 
-def copy_ink(sketch: Sketch, placing: Placing, shape: Shape) -> np.ndarray:
+def copy_ink(sketch: Sketch, transform: Affine, shape: Shape) -> np.ndarray:
     """The ink as it was drawn. Each pixel is the mean of the ink that lands in it."""
     height, width = shape
-    fine = math.ceil(448 / max(shape))
-    back = np.linalg.inv(placing.matrix) / sketch.pixel
-    start = -back @ placing.offset - sketch.corner / sketch.pixel
-    coefficients = np.column_stack([back / fine, start]).ravel().tolist()
-    size = (width * fine, height * fine)
+    samples = math.ceil(448 / max(shape))
+    back = np.linalg.inv(transform.matrix) / sketch.pixel
+    start = -back @ transform.offset - sketch.corner / sketch.pixel
+    coefficients = np.column_stack([back / samples, start]).ravel().tolist()
+    size = (width * samples, height * samples)
     large = sketch.ink().transform(size, Image.Transform.AFFINE, coefficients, Image.Resampling.BILINEAR)
-    return np.asarray(large.reduce(fine), np.float32) / 255
+    return np.asarray(large.reduce(samples), np.float32) / 255
 
 
-def distances(line: np.ndarray, shape: Shape, fine: int) -> np.ndarray:
-    """How far the line is from each of `fine` by `fine` spots in every pixel."""
+def distances(line: np.ndarray, shape: Shape, samples: int) -> np.ndarray:
+    """How far the line is from each of `samples` by `samples` points in every pixel."""
     height, width = shape
-    spots = np.unique(np.round(line * 4 * fine) @ [1, 1j]) / (4 * fine)  # near twins only cost time
-    nearest = np.full((height * fine, width * fine), np.inf, np.float32)
-    across, down = ((np.arange(side * fine) + 0.5) / fine for side in (width, height))
-    for start in range(0, len(spots), 256):
-        some = spots[start : start + 256, None]
-        dx, dy = np.square(across - some.real, dtype=np.float32), np.square(down - some.imag, dtype=np.float32)
+    points = np.unique(np.round(line * 4 * samples), axis=0) / (4 * samples)  # near duplicates only cost time
+    nearest = np.full((height * samples, width * samples), np.inf, np.float32)
+    across, down = ((np.arange(side * samples) + 0.5) / samples for side in (width, height))
+    for start in range(0, len(points), 256):
+        x, y = np.hsplit(points[start : start + 256], 2)
+        dx, dy = np.square(across - x, dtype=np.float32), np.square(down - y, dtype=np.float32)
         np.minimum(nearest, (dx[:, None, :] + dy[:, :, None]).min(0), out=nearest)
     return np.sqrt(nearest)
 
@@ -66,6 +66,6 @@ def distances(line: np.ndarray, shape: Shape, fine: int) -> np.ndarray:
 def redraw(line: np.ndarray, shape: Shape, pen: float) -> np.ndarray:
     """The line drawn with a round pen of this width. Each pixel is the share of it that the pen covers."""
     height, width = shape
-    fine = math.ceil(28 / max(shape))
-    covered = np.clip((pen / 2 - distances(line, shape, fine)) * fine + 0.5, 0, 1)
-    return covered.reshape(height, fine, width, fine).mean((1, 3), dtype=np.float32)
+    samples = math.ceil(28 / max(shape))
+    covered = np.clip((pen / 2 - distances(line, shape, samples)) * samples + 0.5, 0, 1)
+    return covered.reshape(height, samples, width, samples).mean((1, 3), dtype=np.float32)

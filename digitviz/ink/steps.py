@@ -11,7 +11,7 @@ from PIL import Image
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.ink import strokes
-from digitviz.ink.sketch import Placing, Sketch, copy_ink, redraw
+from digitviz.ink.sketch import Affine, Sketch, copy_ink, redraw
 from digitviz.ink.style import Style, style_of
 
 Drawing = strokes.Strokes | Image.Image
@@ -75,18 +75,18 @@ def prepare(
 def _apply(sketch: Sketch, style: Style, steps: Set[str]) -> np.ndarray:
     """The steps only decide where the ink goes. It is put on pixels once, so that nothing is blurred twice."""
     frame = np.array(style.shape[::-1], float)
-    placing = Placing(np.eye(2) * frame.min(), (frame - frame.min()) / 2)  # the plain resize
+    transform = Affine(np.eye(2) * frame.min(), (frame - frame.min()) / 2)  # the plain resize
     if "straighten" in steps:
-        placing = placing.bent(_straighten(sketch.line), _middle(placing(sketch.line)))
+        transform = transform.followed_by(_straighten(sketch.line), _middle(transform(sketch.line)))
     if "fit" in steps:
-        line = placing(sketch.line)
-        placing = placing.bent(_fit(line, style), _middle(line))
-        placing = placing.moved(_within_frame(np.zeros(2), placing(sketch.line), style))
+        line = transform(sketch.line)
+        transform = transform.followed_by(_fit(line, style), _middle(line))
+        transform = transform.translated(_within_frame(np.zeros(2), transform(sketch.line), style))
     if "centre" in steps:
-        placing = placing.moved(_centre(placing(sketch.line), style))
+        transform = transform.translated(_centre(transform(sketch.line), style))
     if "pen" in steps:
-        return redraw(placing(sketch.line), style.shape, style.pen)
-    return copy_ink(sketch, placing, style.shape)
+        return redraw(transform(sketch.line), style.shape, style.pen)
+    return copy_ink(sketch, transform, style.shape)
 
 
 def _middle(line: np.ndarray) -> np.ndarray:

@@ -54,18 +54,18 @@ def sketch_of(strokes: Strokes, canvas: float | None) -> Sketch | None:
     def ink() -> Image.Image:
         return _draw([(stroke - corner) / pixel for stroke in on_page], CANVAS_PEN / pixel)
 
-    return Sketch(_spread(on_page, size / side), ink, corner, pixel)
+    return Sketch(_resample(on_page, size / side), ink, corner, pixel)
 
 
-def _spread(strokes: list[np.ndarray], size: float) -> np.ndarray:
+def _resample(strokes: list[np.ndarray], size: float) -> np.ndarray:
     """Points at even steps along the strokes, so that it does not matter how fast the pen moved."""
     travelled = [np.append(0, np.hypot(*np.diff(stroke, axis=0).T).cumsum()) for stroke in strokes]
     step = max(size / 80, sum(along[-1] for along in travelled) / MOST_POINTS)
-    spread = []
+    points = []
     for stroke, along in zip(strokes, travelled, strict=True):
         stops = np.linspace(0, along[-1], round(along[-1] / step) + 1)
-        spread.append(np.column_stack([np.interp(stops, along, values) for values in stroke.T]))
-    return np.concatenate(spread)
+        points.append(np.column_stack([np.interp(stops, along, values) for values in stroke.T]))
+    return np.concatenate(points)
 
 
 def _draw(strokes: list[np.ndarray], pen: float) -> Image.Image:

@@ -47,7 +47,7 @@ def _natural(run: Run) -> Examples:
 
 def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
     """One disturbed test image, as the network gets it."""
-    return transforms.scramble(how.apply(_natural(run)[[index]].images, index), run.recipe, "test")[0]
+    return transforms.apply_shuffle(how.apply(_natural(run)[[index]].images, index), run.recipe, "test")[0]
 
 
 @measured
@@ -97,7 +97,7 @@ def _read(run: Run, these: Examples, ways: list[Disturbance]) -> np.ndarray:
     """(images, ways): the class that each is read as."""
 
     def scores(images: Tensor) -> Tensor:
-        versions = (transforms.scramble(how.apply(images.numpy()), run.recipe, "test") for how in ways)
+        versions = (transforms.apply_shuffle(how.apply(images.numpy()), run.recipe, "test") for how in ways)
         return torch.stack([run.model(torch.from_numpy(version)) for version in versions], dim=1)
 
     return read_as(these, scores)

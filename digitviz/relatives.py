@@ -48,6 +48,13 @@ def trainable(run: Run) -> Recipe:
     return arranged_like(shaped, run.recipe)
 
 
+def stand_in(run: Run) -> str:
+    """What is trained in place of a network from elsewhere, in words. Ours need none."""
+    if run.recipe.architecture != IMPORTED:
+        return ""
+    return f"a stand-in (our {trainable(run).architecture} with our recipe)"
+
+
 def shuffled_for(run: Run) -> Recipe:
     """The run's recipe with its own shuffle, or else with the usual one."""
     return replace(trainable(run), shuffle="pixels") if run.recipe.shuffle == "none" else trainable(run)

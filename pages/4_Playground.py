@@ -1,170 +1,17 @@
 """What does a network really use?"""
 
-from dataclasses import replace
-
-import streamlit as st
-
-from digitviz.ui import address, catalog, controls, jobs
-from digitviz.ui.browser import show
+from digitviz.ui import controls
 from digitviz.ui.page import open_page
 
-from digitviz.analysis.units import largest
-from digitviz.cache import is_stored
-from digitviz.errors import UserError
-from digitviz.figures import gallery
-from digitviz.figures.toolkit.markup import folded, heading, side_by_side
-from digitviz.playground import seeds, shift, shuffle
-from digitviz.playground.figures import architectures, theorem
-from digitviz.playground.figures import shift as shift_figures
-from digitviz.playground.figures import shuffle as shuffle_figures
-from digitviz.recipe import RANGES, Recipe
-from digitviz.relatives import trainable
-from digitviz.run import Run
-from digitviz.server import limits
-
-SHUFFLE_EXPLAINED = folded(
-    mathematics="A shuffle is a list of places: an image becomes <code>x[perm]</code>. If all images get the same "
-    "one, nothing is lost, since it can be undone. The view called Why proves that a dense layer cannot tell.",
-    misreading="“The original network fails on shuffled images, so it uses the shape of the digit.” It fails because "
-    "each weight now meets the wrong pixel. To learn what a kind of network needs, retrain it.",
-)
-SHIFT_EXPLAINED = folded(
-    mathematics="A dense unit has a weight for each place, so a moved stroke meets other weights. A convolution uses "
-    "the same weights at every place: move its input, and its maps move along. Pooling then blurs where they are.",
-    misreading="“A CNN does not care where the digit is.” Only its convolutions do not. Its dense layers still have "
-    "a weight for each place in the last maps, and ink that leaves the image is lost to any network.",
-)
-
-
-def chosen_shuffle(row: controls.Row, run: Run) -> Recipe:
-    """The controls for the shuffle, and the recipe that retrains the network with it."""
-    own = run.recipe
-    kind = row.menu("Shuffle", "kind", shuffle.KINDS, own.shuffle if own.shuffle in shuffle.KINDS else None)
-    seed = row.number("Its seed", "seed", int(RANGES["shuffle_seed"][1]) + 1, own.shuffle_seed)
-    shares = sorted({0.1, 0.25, 0.5, 0.75, 0.9, own.shuffle_share})
-    share = row.slider("Share", "share", shares, own.shuffle_share) if kind == "share" else 0
-    return shuffle.with_shuffle(trainable(run), kind, seed, share)
-
-
-def shuffle_view(run: Run) -> None:
-    guess = address.one_of("guess", [*shuffle.GUESSES, "none"], "")
-    if not (original := jobs.unshuffled(run)):
-        return
-    summary = st.container()
-    left, right = st.columns(2)
-    with left:
-        images = st.container()
-        with controls.row() as row:
-            shuffled = chosen_shuffle(row, run)
-    retrained = catalog.find_trained(shuffled, run.data)
-    with summary:
-        if guess and retrained:
-            show("summary", shuffle_figures.answer(original, retrained, guess))
-        else:
-            show("summary", shuffle_figures.question(original, shuffled))
-    with images:
-        show("images", shuffle_figures.images(original, retrained, shuffled))
-    with right:
-        show("scores", shuffle_figures.scores(original, retrained, shuffled, not guess))
-        if guess and not retrained:
-            jobs.offer("Retrain it on these images", jobs.training(shuffled, run.data))
-    show("weights", bool(guess) and retrained and shuffle_figures.weights(retrained), SHUFFLE_EXPLAINED)
-
-
-def why_view(run: Run) -> None:
-    proof = st.container()
-    with controls.row() as row:
-        shuffled = chosen_shuffle(row, run)
-    if not run.model.sees_every_pixel or shuffled.shuffle == "each":
-        with proof:
-            show("proof", theorem.PROOF)
-        raise UserError(
-            "The theorem needs one fixed shuffle, and a first layer with a weight for each pixel. Choose such a "
-            "shuffle, and an MLP or a linear network."
-        )
-    if not (original := jobs.unshuffled(run)):
-        return
-    unit = address.index("unit", original.model.first.units, largest(original, 1)[0])
-    image = address.index("image", len(run.test), gallery.usual_image(run.data))
-    words, picture = theorem.one_sum(original, shuffled, unit, image)
-    with proof:
-        show("proof", words, side_by_side(picture, theorem.PROOF))
-    limits.admit([shuffled], run.data)
-    label = "Check it: train both ways from matched starts"
-    if found := jobs.on_request(label, "check", shuffle.matched_start, shuffled, run.data):
-        show("matched", theorem.matched(found))
-
-
-def seeds_view(run: Run) -> None:
-    if trainable(run).architecture == "linear":
-        raise UserError("A linear network has one best set of weights, so every seed gives the same. Choose an MLP.")
-    question = st.container()
-    with controls.row() as row:
-        wanted = replace(chosen_shuffle(row, run), seed=0)
-        shuffled, counts = limits.seed_plan(wanted, run.data)
-        count = row.slider("Seeds each way", "seeds", counts, counts[-1])
-    with question:
-        show("question", theorem.before_seeds(run, shuffled, wanted.epochs))
-    if found := jobs.on_request(
-        f"Train {2 * count} networks", "train-seeds", seeds.many_seeds, shuffled, run.data, count
-    ):
-        show("result", theorem.seeds(found, len(run.test)))
-
-
-def on_mnist(suffix: str) -> architectures.Pairs:
-    return [(catalog.shared(f"mnist-{kind}"), catalog.shared(f"mnist-{kind}-{suffix}")) for kind in architectures.NAMES]
-
-
-def architectures_view(run: Run) -> None:
-    pairs = on_mnist("shuffled")
-    summary = architectures.summary("One shuffle of MNIST, for three kinds of network.", pairs)
-    scores = architectures.scores(pairs, "natural", "shuffled")
-    show("shuffled", summary, side_by_side(scores, architectures.shuffled(*pairs[-1])), SHUFFLE_EXPLAINED)
-
-
-def shift_view(run: Run) -> None:
-    summary = st.container()
-    with controls.row() as row:
-        how = shift.Disturbance(
-            row.slider("Right (dx)", "dx", shift.OFFSETS, shift.USUAL.dx),
-            row.slider("Down (dy)", "dy", shift.OFFSETS, 0),
-            row.slider("Turn (degrees)", "turn", range(-90, 91, 5), 0),
-            row.slider("Noise (deviation)", "noise", [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1], 0),
-        )
-        image = row.number("Test image", "image", len(run.test), shift.most_fragile(run))
-    left, right = st.columns(2)
-    with left:
-        show("image", shift_figures.one_image(run, image, how))
-    with right:
-        show("classes", shift_figures.by_class(run, how))
-    with summary:
-        show("summary", shift_figures.summary(run, how))
-
-    mapped = [other for other in catalog.alike(run) if is_stored(shift.offset_map, other)]
-    maps = side_by_side(shift_figures.offsets(other, how.dx, how.dy, image) for other in mapped)
-    show("maps", heading("Every shift, with no turn or noise"), maps)
-    if run not in mapped:
-        limits.admit_map(run, len(shift.OFFSETS) ** 2)
-        jobs.offer(
-            "Map this network", jobs.Work("map", "Mapping", run.cache_key, lambda job: shift.measure_map(run, job.tell))
-        )
-    show("explained", SHIFT_EXPLAINED)
-
-
-def frames_view(run: Run) -> None:
-    (centred, linear), (_, mlp), _ = pairs = on_mnist("shifted")
-    summary = architectures.summary("Every MNIST digit now lies at a random place in a larger frame.", pairs)
-    scores = architectures.scores(pairs, "centred", "shifted")
-    show("framed", summary, side_by_side(architectures.framed(centred, linear, mlp), scores), SHIFT_EXPLAINED)
-
+from digitviz.playground import screens
 
 VIEWS = {
-    "shuffle": ("Shuffle", shuffle_view),
-    "why": ("Why", why_view),
-    "seeds": ("Seeds", seeds_view),
-    "architectures": ("Architectures", architectures_view),
-    "shift": ("Shift", shift_view),
-    "frames": ("Frames", frames_view),
+    "shuffle": ("Shuffle", screens.shuffle_view),
+    "why": ("Why", screens.why_view),
+    "seeds": ("Seeds", screens.seeds_view),
+    "architectures": ("Architectures", screens.architectures_view),
+    "shift": ("Shift", screens.shift_view),
+    "frames": ("Frames", screens.frames_view),
 }
 
 open_page(__file__, controls.views(VIEWS))

@@ -8,7 +8,9 @@ from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz import ink
-from digitviz.analysis.drawing import as_input, as_training_image
+from digitviz.analysis.drawing import answer, as_input, as_training_image, places
+from digitviz.analysis.embedding import scatter, usual_plane
+from digitviz.analysis.strips import image_strip
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
 from digitviz.figures import drawing, reading
@@ -16,7 +18,7 @@ from digitviz.figures.toolkit.markup import folded, side_by_side
 from digitviz.ink import CANVAS
 from digitviz.playground.shift import OFFSETS
 from digitviz.recipe import DEFAULT, HANDWRITING
-from digitviz.relatives import shuffled_for
+from digitviz.relatives import shuffled_for, title
 from digitviz.run import Run
 
 EXPLAINED = folded(
@@ -35,7 +37,7 @@ def draw_page(run: Run) -> None:
             with controls.row("source") as row:
                 source = row.segments("Draw with", "source", drawing_tools.sources(data))
             drawn = drawing_tools.image_from(source, data, skip)
-        answer = st.container()
+        beside = st.container()
     with controls.row() as row:
         mode = row.menu("Pixels", "mode", MODES, "plain" if run.recipe.shuffle == "none" else "retrained")
         dx, dy = row.slider("Nudge right", "dx", OFFSETS, 0), row.slider("Nudge down", "dy", OFFSETS, 0)
@@ -47,25 +49,26 @@ def draw_page(run: Run) -> None:
 
     if drawn is None or reader is None:
         words = drawing_tools.INVITATIONS[source] if reader else "Train the network below first."
-        with answer:
-            show("verdict", drawing.invitation(run, words))
+        with beside:
+            show("verdict", drawing.invitation(image_strip(run, run.recipe.plain), words))
         show("more", EXPLAINED)
         nearest(data, np.zeros(data.shape))  # the training images load while the visitor is still drawing
         return
 
     image = drawn if isinstance(drawn, np.ndarray) else drawn.image
     read = explain(reader, as_input(image, run.recipe.unshuffled if mode == "plain" else shuffled_for(run), dx, dy))
-    with answer:
-        show("verdict", drawing.verdict(reader, read))
+    with beside:
+        show("verdict", drawing.verdict(read, title(reader)))
         neighbours = nearest(data, as_training_image(read.image, reader.recipe, data.shape))
-        show("steps", isinstance(drawn, ink.Prepared) and drawing.steps(drawn, data, skip), drawing.remark(neighbours))
+        steps = isinstance(drawn, ink.Prepared) and drawing.steps(drawn.stages, ink.steps_for(data), skip)
+        show("steps", steps, neighbours.far and drawing.FAR)
+    landing = lands and drawing.landing(scatter(reader, usual_plane(reader)), places(reader, read.image[None]), read.image)
+    answers = [answer(other, image, dx, dy) for other in catalog.on_same_data(run)]
     show(
         "more",
-        lands and side_by_side(drawing.landing(reader, read.image)),
-        reading.view(reader, read, "Your drawing"),
-        side_by_side(
-            drawing.every_network(catalog.on_same_data(run), image, dx, dy), drawing.nearest(data, neighbours)
-        ),
+        landing and side_by_side(landing),
+        reading.view(read, "Your drawing"),
+        side_by_side(drawing.every_network(answers), drawing.nearest(neighbours)),
         EXPLAINED,
     )
 

@@ -14,7 +14,8 @@ from digitviz.errors import UserError
 from digitviz.figures import training
 from digitviz.figures.toolkit.markup import action, do, folded
 from digitviz.importing.networks import export
-from digitviz.relatives import linear_for
+from digitviz.relatives import command, linear_for
+from digitviz.analysis.training import result, so_far
 from digitviz.run import Run
 from digitviz.server import limits
 from digitviz.training import script
@@ -36,18 +37,18 @@ def recipe_view(run: Run) -> None:
             recipe, data = recipe_form(form, start)
         trained = None if form.problems else catalog.find_trained(recipe, data)
         # The button is there whatever was typed, so that a press that follows a correction at once still finds it.
-        show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.QUESTIONS)
+        show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.questions())
 
     with right:
         if form.problems:
             raise UserError(" ".join(form.problems))
         work = jobs.training(recipe, data)
         browser.on("train", lambda _: jobs.start(work))
-        if jobs.follow(work, partial(training.live, recipe, data)):
+        if jobs.follow(work, lambda progress: training.live(so_far(recipe, data, progress))):
             return
         if trained and jobs.collect(work) and trained.name != run.name:
             browser.amend({"net": trained.name, "start": start.name})
-        show("result", training.result(trained, start) if trained else training.untrained(recipe))
+        show("result", training.result(result(trained, start)) if trained else training.untrained(command(recipe)))
         if trained:
             downloads(trained)
         if recipe.architecture != "linear":
@@ -75,7 +76,7 @@ def grid_view(run: Run) -> None:
         if form.problems:
             raise UserError(" ".join(form.problems))
         if recipe.architecture == "linear":
-            raise UserError("A linear network has no width or rate to choose. Choose mlp or cnn as the architecture.")
+            raise UserError("A linear network has no width or rate to choose. Choose another architecture.")
         candidates = grid.recipes(recipe, data)
         limits.admit(candidates, data)
         if found := jobs.on_request(f"Train {len(candidates)} networks", "grid", grid.search, tuple(candidates), data):

@@ -6,6 +6,8 @@ from digitviz.ui import address, browser, controls, visitors
 from digitviz.ui.browser import show
 from digitviz.ui.page import choose_network, masthead, open_bare, visitor_token
 
+from digitviz.analysis.responses import score
+from digitviz.analysis.strips import image_strip
 from digitviz.classroom import figures, presenter, rooms, student
 from digitviz.errors import UserError
 from digitviz.figures.toolkit import widgets
@@ -29,7 +31,7 @@ def lobby(problem: str = "") -> None:
         room = rooms.create(run.name, run.data.classes, browser.request().tap)
         browser.go({"room": room.code, "key": room.key})
 
-    show("lobby", figures.lobby(run))
+    show("lobby", figures.lobby(score(run), image_strip(run, run.recipe)))
     left, right = st.columns(2, border=True)
     with left, controls.row("lecturer") as row:
         row.add(figures.FOR_LECTURERS)

@@ -10,6 +10,7 @@ import digitviz
 from digitviz import Recipe, cache, networks, rebuild
 from digitviz.analysis import embedding, units
 from digitviz.analysis.responses import answers, mean_active, score
+from digitviz.analysis.training import preview
 from digitviz.figures import training
 from digitviz.playground import shift
 from digitviz.networks.building import class_of
@@ -71,8 +72,8 @@ def test_a_change_to_an_architecture_is_another_run(monkeypatch, recipe):
 
 def test_the_same_images_under_two_file_names_are_not_mixed_up():
     ann, bob = (replace(digitviz.load_data("digits"), about=f"Read from {name}.") for name in ("ann.csv", "bob.csv"))
-    assert "ann.csv" in training.added_data(ann, "digits-mlp")
-    assert "ann.csv" not in training.added_data(bob, "digits-mlp")
+    assert "ann.csv" in training.added_data(preview(ann), "digits-mlp").markup
+    assert "ann.csv" not in training.added_data(preview(bob), "digits-mlp").markup
 
 
 def test_a_result_larger_than_its_cache_is_still_computed_once():

@@ -11,7 +11,7 @@ import pytest
 import digitviz
 from digitviz import UserError
 from digitviz.classroom import links, rooms
-from digitviz.classroom.marking import Marking, as_npz
+from digitviz.classroom.scoring import Drawings, answers, as_npz, confusion, plotted, room_score
 from digitviz.datasets import DIGIT_NAMES
 from digitviz.importing.data import Options, from_uploads
 
@@ -76,7 +76,8 @@ def test_a_drawing_is_read_alike_alone_and_on_the_wall(room):
     run = digitviz.train(digitviz.Recipe(shuffle="each", epochs=1))
     fill(room, visitors=4, turns=5)
     drawings = rooms.drawings(room)
-    assert Marking(drawings).answers(run).tolist() == [Marking([one]).answers(run)[0] for one in drawings]
+    alone = [answers(run, Drawings((one,)))[0] for one in drawings]
+    assert answers(run, Drawings(tuple(drawings))).tolist() == alone
 
 
 def test_opening_a_room_twice_with_one_secret_opens_one():
@@ -132,9 +133,10 @@ def test_damaged_rooms_give_a_message(home):
 
 def test_a_room_of_sevens_is_a_tenth_right(room):
     fill(room, visitors=10, turns=10)
-    marking = Marking(rooms.drawings(room))
-    assert (marking.score(MNIST).correct, marking.confusion(MNIST).counts[:, 7].tolist()) == (10, [10] * 10)
-    assert not np.allclose(marking.places(MNIST), Marking(marking.drawings, centred=False).places(MNIST))
+    drawings = Drawings(tuple(rooms.drawings(room)))
+    assert room_score(MNIST, drawings).room.correct == 10
+    assert confusion(MNIST, drawings).counts[:, 7].tolist() == [10] * 10
+    assert not np.allclose(plotted(MNIST, drawings).places, plotted(MNIST, Drawings(drawings.items, False)).places)
 
 
 def test_add_data_reads_the_download(room):

@@ -10,7 +10,7 @@ from digitviz import Recipe, UserError
 from digitviz.recipe import SHIPPED
 from digitviz.server import limits
 from digitviz.server import queue as jobs
-from digitviz.training.questions import QUESTIONS
+from digitviz.figures.training import QUESTIONS
 
 
 @pytest.fixture

@@ -111,8 +111,8 @@ def test_a_pooled_convolution_is_no_template():
 @pytest.mark.parametrize("shuffled", [[345, 343], [346, 345]])
 def test_two_seeds_prove_nothing(shuffled):
     natural, shuffled = np.array([349, 348]), np.array(shuffled)
-    found = seeds.ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural))
-    assert "no evidence" in theorem.seeds(found, 360)
+    found = seeds.ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural), 360)
+    assert "no evidence" in theorem.seeds(found)
 
 
 def test_seeds_shortens_a_cnn_and_says_so():

@@ -65,9 +65,9 @@ def test_frames_are_placed_as_in_the_lesson():
 
 
 @pytest.mark.parametrize("name", ["digits-mlp", "digits-mlp-shuffled"])
-def test_one_disturbed_image_is_the_one_that_the_score_counts(name):
+def test_one_disturbed_input_is_the_one_that_the_score_counts(name):
     run, how = digitviz.load(name), shift.Disturbance(1, -1, 15, 0.3)
-    images = [shift.disturbed_image(run, index, how) for index in range(len(run.test))]
+    images = [shift.disturbed_input(run, index, how) for index in range(len(run.test))]
     assert (run.predict(images).argmax(1) == run.test.labels).sum() == shift.right_by_class(run, how).sum()
 
 

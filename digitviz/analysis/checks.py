@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from digitviz import transforms
+from digitviz.analysis.wording import counted
+from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
 from digitviz.run import Examples
@@ -17,8 +19,7 @@ BATCH = 32
 STEPS = 200
 
 
-@dataclass(frozen=True)
-class Checks:
+class Checks(Record):
     start: float  # the loss before training
     expected: float  # ln(classes): the loss of a network that gives every class the same probability
     losses: list[float]  # on one batch, step after step
@@ -33,6 +34,22 @@ class Checks:
     @property
     def starts_well(self) -> bool:
         return abs(self.start - self.expected) < 0.1 * self.expected
+
+    @property
+    def start_verdict(self) -> str:
+        verdict = "as it should" if self.starts_well else "which is too far off: the network starts with opinions"
+        return f"The loss starts at {self.start:.2f}, against ln(classes) = {self.expected:.2f}, {verdict}."
+
+    @property
+    def fit_verdict(self) -> str:
+        batch = f"one batch of {BATCH}"
+        if self.diverged:
+            reach = "past a million" if self.ran_away else f"to {max(self.losses):,.0f}"
+            return f"On {batch} it diverges: the steps overshoot, and the loss climbs {reach}. Try a far lower rate."
+        result = f"In {counted(len(self.losses), 'step')} it gets {batch} to a loss of {self.losses[-1]:.3f}"
+        if self.fitted:
+            return f"{result} and reads all of it: it can learn."
+        return f"{result} and does not read all of it, which it should: try another rate, or more units."
 
 
 def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> Checks:

@@ -3,7 +3,11 @@
 import numpy as np
 
 from digitviz import transforms
+from digitviz.analysis.embedding import project, usual_layer
+from digitviz.cache import Record
 from digitviz.recipe import Recipe
+from digitviz.relatives import title
+from digitviz.run import Run
 
 PAD_SIDE = 16  # the most pixels across that a finger can paint one by one
 SHADES = "0123456789abcdefg"  # from blank to ink
@@ -31,3 +35,21 @@ def painted(text: str, beneath: np.ndarray) -> np.ndarray:
     letters = np.array(list(text)).reshape(beneath.shape)
     shades = np.array([SHADES.index(letter) for letter in text.replace(".", SHADES[0])], np.float32)
     return np.where(letters == ".", beneath, shades.reshape(beneath.shape) / (len(SHADES) - 1))
+
+
+class Answer(Record):
+    network: str
+    title: str
+    classes: tuple[str, ...]
+    probabilities: np.ndarray
+    label: int
+
+
+def answer(run: Run, image: np.ndarray, dx: int, dy: int) -> Answer:
+    (probabilities,) = run.predict(as_input(image, run.recipe, dx, dy)[None])
+    return Answer(run.name, title(run), run.data.classes, probabilities, int(probabilities.argmax()))
+
+
+def places(run: Run, inputs: np.ndarray) -> np.ndarray:
+    """(n, 2): where a network's inputs land in its usual PCA picture."""
+    return project(run, usual_layer(run), inputs)[:, :2]

@@ -1,10 +1,11 @@
 """A search over widths and rates, scored on validation images only."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from digitviz.analysis.report import validation_correct
 from digitviz.analysis.statistics import Score
+from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
 from digitviz.run import split_sizes
@@ -27,8 +28,7 @@ def recipes(recipe: Recipe, data: Dataset) -> list[Recipe]:
     ]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Record):
     scores: dict[Recipe, Score | None]  # None where training diverged
 
     @property

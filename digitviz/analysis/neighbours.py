@@ -1,10 +1,8 @@
 """The training images nearest to a drawing, and whether even the nearest is far away."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from digitviz.cache import measured
+from digitviz.cache import Record, measured
 from digitviz.datasets import Dataset, to_floats
 
 DIRECTIONS = 48  # numbers kept for each training image
@@ -13,9 +11,11 @@ PROBES = 150  # training images that set the threshold
 MARGIN = 1.05  # on both limits, since a new writer is a little unlike those in the data
 
 
-@dataclass(frozen=True)
-class Neighbours:
+class Neighbours(Record):
     indices: np.ndarray  # into data.pixels("train"), nearest first
+    images: np.ndarray
+    labels: list[int]
+    classes: tuple[str, ...]
     distances: np.ndarray  # Euclidean, between images from 0 to 1
     threshold: float  # just over a typical training image's distance to the nearest one of another class
     blot: bool  # more ink than any training image: on a small grid a scribble fills in, and is then near a fat 8
@@ -26,8 +26,7 @@ class Neighbours:
         return self.blot or bool(self.distances[0] > self.threshold)
 
 
-@dataclass(frozen=True)
-class _Index:
+class _Index(Record):
     """Every training image in a few numbers. Two summaries are never further apart than their images."""
 
     mean: np.ndarray  # (pixels,)
@@ -41,7 +40,9 @@ def nearest(data: Dataset, image: np.ndarray, count: int = 6) -> Neighbours:
     """The exact nearest training images to one image of the data set's shape, from 0 to 1."""
     row = np.asarray(image, np.float32).ravel()
     blot = bool(row.sum() > MARGIN * _index(data).most_ink)
-    return Neighbours(*_search(data, row, count), _threshold(data), blot)
+    indices, distances = _search(data, row, count)
+    images, labels = to_floats(data.pixels("train")[indices], data.peak), data.labels["train"][indices].tolist()
+    return Neighbours(indices, images, labels, data.classes, distances, _threshold(data), blot)
 
 
 def _rows(data: Dataset, which: slice | np.ndarray) -> np.ndarray:

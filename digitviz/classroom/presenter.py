@@ -8,13 +8,14 @@ from digitviz.ui import address, browser, catalog, controls
 from digitviz.ui.browser import show
 
 from digitviz.analysis.wording import counted
-from digitviz.classroom import figures, links, rooms
-from digitviz.classroom.marking import Marking, as_npz
+from digitviz.classroom import figures, links, rooms, scoring
+from digitviz.analysis.embedding import scatter, usual_plane
+from digitviz.figures import mistakes, reading
 from digitviz.classroom.rooms import Room
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
 from digitviz.figures.toolkit import widgets
-from digitviz.figures.toolkit.markup import Html, action, note, notice, side_by_side, tag
+from digitviz.figures.toolkit.markup import Html, action, answering, note, notice, side_by_side, tag
 from digitviz.relatives import title
 from digitviz.run import Run
 
@@ -46,30 +47,33 @@ def network_menu(room: Room) -> Html:
 def present(room: Room, projecting: bool) -> None:
     if (run := network_of(room)) is None:
         raise UserError(f"The room's network, {room.network}, is no longer on this server. Choose another.")
-    marking = Marking(rooms.drawings(room), room.centring)
-    by_id = {str(drawing.id): drawing for drawing in marking.drawings}
+    drawings = scoring.Drawings(tuple(rooms.drawings(room)), room.centring)
+    by_id = {str(drawing.id): drawing for drawing in drawings.items}
     if chosen := address.read("drawing", by_id.__getitem__, None):
         browser.on("remove", lambda _: rooms.remove(room, chosen))
         browser.on("remove visitor", lambda _: rooms.remove_visitor(room, chosen.visitor))
-    enlarged = chosen if room.wall and address.text("enlarge") == "1" else None
-    cell = address.pair("cell", len(room.classes))
-    upto = address.read("upto", partial(figures.wall_end, run, marking, cell), None)
-    if upto is not None and str(upto) != address.text("upto"):
-        browser.amend({"upto": upto})
+    wall = scoring.wall(run, drawings, address.pair("cell", len(room.classes)), address.read("upto", int, None), chosen)
+    if not wall.following and str(wall.end) != address.text("upto"):
+        browser.amend({"upto": wall.end})
 
     _settings(room, projecting)
     left, right = st.columns([4, 7])
     with left:
         show("invitation", invitation(room))
         if not projecting:
-            _housekeeping(room, run, len(marking.drawings))
+            _housekeeping(room, run, len(drawings.items))
     with right:
-        show("count", figures.summary(run, marking))
-        show("wall", room.wall and figures.wall(run, marking, cell, upto, chosen))
-    show("drawing", enlarged and figures.one(run, enlarged, room.centring))
-    if marking.drawings:
-        show("scores", side_by_side(figures.scores(_readers(room), marking), figures.matrix(run, marking)))
-        show("landing", side_by_side(figures.landing(run, marking)))
+        show("count", figures.summary(scoring.room_score(run, drawings)))
+        show("wall", room.wall and figures.wall(wall))
+    enlarged = None
+    if chosen and room.wall and address.text("enlarge") == "1":
+        enlarged = reading.view(scoring.reading(run, chosen, room.centring), f"Drawing {chosen.id}")
+    show("drawing", enlarged and answering("enlarge", enlarged))
+    if drawings.items:
+        scores = figures.scores([scoring.room_score(reader, drawings) for reader in _readers(room)])
+        matrix = mistakes.matrix(scoring.confusion(run, drawings), "The room's confusion matrix")
+        show("scores", side_by_side(scores, matrix))
+        show("landing", side_by_side(figures.landing(scatter(run, usual_plane(run)), scoring.plotted(run, drawings))))
     browser.look_again(PACE)
 
 
@@ -109,7 +113,7 @@ def _housekeeping(room: Room, run: Run, count: int) -> None:
             key = tag("a.inline", "this link", href=f"?room={room.code}&key={room.key}", target="_blank")
             keeping.add(note("This browser keeps your key. To present from another, copy ", key, " to it."))
             keeping.add(note("Community Cloud's disk does not last, so download the drawings before you leave."))
-            keeping.download("Download the drawings (.npz)", f"room-{room.code}.npz", partial(as_npz, room, run.data))
+            keeping.download("Download the drawings (.npz)", f"room-{room.code}.npz", partial(scoring.as_npz, room, run.data))
             with keeping.folded("Delete the room…") as deleting:
                 deleting.add(
                     notice(f"This deletes the room and its {counted(count, 'drawing')}, and cannot be undone.")

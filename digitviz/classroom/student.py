@@ -8,10 +8,11 @@ from digitviz.ui import browser, canvas, catalog
 from digitviz.ui.browser import show
 from digitviz.ui.page import visitor_token
 
-from digitviz.classroom import figures, rooms
-from digitviz.classroom.rooms import Room
+from digitviz.classroom import figures, rooms, scoring
+from digitviz.classroom.rooms import Drawing, Room
 from digitviz.errors import UserError
 from digitviz.figures.toolkit.markup import action, do, note, notice, tag
+from digitviz.ink import CANVAS
 from digitviz.ink.strokes import sketch_of
 from digitviz.run import Run
 
@@ -26,6 +27,11 @@ def network_of(room: Room) -> Run | None:
     return None
 
 
+def _answer(room: Room, drawing: Drawing) -> int | None:
+    run = network_of(room)
+    return int(scoring.answers(run, scoring.Drawings((drawing,), room.centring))[0]) if run else None
+
+
 def attend(room: Room) -> None:
     visitor = rooms.join(room, visitor_token())
     turn, last = rooms.progress(room, visitor)
@@ -35,7 +41,7 @@ def attend(room: Room) -> None:
     def send(tapped: str) -> None:
         if refusal or tapped != str(turn):  # the page says why not, or that turn's drawing is in already
             return
-        if sketch_of(strokes := canvas.strokes(sheet), rooms.CANVAS) is None:
+        if sketch_of(strokes := canvas.strokes(sheet), CANVAS) is None:
             sent = "Your last drawing was sent." if turn else "There is nothing to send yet."
             raise UserError(f"{sent} Draw in the black square, then press Send.")
         rooms.send(room, visitor, turn, strokes)
@@ -45,6 +51,6 @@ def attend(room: Room) -> None:
         show("prompt", figures.prompt(room, rooms.prompt(room, visitor, turn)))
         button = action("Send", do("send", turn), main=True, disabled="" if refusal else None)
         canvas.draw(sheet, tag("div.wide-buttons", button))
-        receipt = last and figures.receipt(network_of(room), last, turn, room.centring)
+        receipt = last and figures.receipt(last, _answer(room, last), room.classes, turn)
         show("receipt", refusal and notice(refusal), receipt, note(f"Room {room.code}."), figures.PRIVACY)
     browser.look_again(PAUSED_PACE if refusal else PACE)

@@ -1,33 +1,29 @@
 """Single rows of images or weights, to set one above another."""
 
-from digitviz.analysis import units
-from digitviz.figures import gallery
+from digitviz.analysis.strips import ImageStrip, UnitStrip
+from digitviz.cache import drawn
+from digitviz.figures.gallery import tiles
+from digitviz.figures.thumbnails import pictures
 from digitviz.figures.toolkit.markup import Html, join, link, tag
 from digitviz.figures.toolkit.pixels import picture
-from digitviz.figures.portraits import Look, portrait
-from digitviz.recipe import Recipe
-from digitviz.run import Run, first_test_examples
-
-SHOWN = 10
 
 
-def samples(run: Run, recipe: Recipe, name: str) -> Html:
-    """One row of test images, as a recipe arranges them. Each leads to the run's view of it."""
-    indices = gallery.samples(run.data)[:SHOWN].tolist()
-    images = first_test_examples(run.data, recipe, max(indices) + 1)[indices].images
-    tiles = [
-        link("tile", "", {"net": run.name, "image": index}, picture(image, f"Test image {index}"))
-        for index, image in zip(indices, images, strict=True)
+@drawn
+def images(strip: ImageStrip, name: str) -> Html:
+    """Each leads to the network's view of it."""
+    links = [
+        link("tile", "", {"net": strip.network, "image": index}, picture(image, f"Test image {index}"))
+        for index, image in zip(strip.indices, strip.images, strict=True)
     ]
-    return join(tag("h4", name), gallery.tiles(tiles, name, "row"))
+    return join(tag("h4", name), tiles(links, name, "row"))
 
 
-def first_layer(run: Run, name: str, unshuffled: bool = False) -> Html:
-    """One row of a network's largest weight images. Each leads to its unit."""
-    layer, look = run.model.first.name, Look(unshuffled=unshuffled)
-    query = {"net": run.name, **({"unshuffle": 1} if unshuffled else {})}
-    tiles = [
-        link("tile", "Units", query | {"unit": unit}, portrait(run, layer, unit, look), title=f"Unit {unit}")
-        for unit in units.largest(run, SHOWN)
+@drawn
+def units(strip: UnitStrip, name: str) -> Html:
+    """Each leads to its unit."""
+    query = {"net": strip.network, "unshuffle": 1} if strip.unshuffled else {"net": strip.network}
+    links = [
+        link("tile", "Units", {**query, "unit": unit}, thumbnail, title=f"Unit {unit}")
+        for unit, thumbnail in zip(strip.thumbnails.units, pictures(strip.thumbnails), strict=True)
     ]
-    return join(tag("h4", name), gallery.tiles(tiles, name, "row"))
+    return join(tag("h4", name), tiles(links, name, "row"))

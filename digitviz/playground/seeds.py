@@ -1,21 +1,31 @@
 """Is a shuffle's effect more than the luck of the seed?"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from digitviz.analysis.statistics import Difference
+from digitviz.analysis.statistics import Difference, t_for
+from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
 from digitviz.training.stack import test_scores
 
 
-@dataclass(frozen=True)
-class ManySeeds:
+class ManySeeds(Record):
     natural: np.ndarray  # test images right, for seeds 0, 1, 2, ...
     shuffled: np.ndarray
     difference: Difference  # shuffled − natural, in images, paired by seed
+    total: int  # test images
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Student's 95% interval for the mean difference."""
+        reach = t_for(len(self.natural)) * self.difference.error
+        return self.difference.mean - reach, self.difference.mean + reach
+
+    @property
+    def verdict(self) -> str:
+        return "more than the seeds' luck explains" if self.difference.clear else "no evidence of a difference"
 
 
 def many_seeds(
@@ -24,4 +34,4 @@ def many_seeds(
     """Train a shuffled recipe from `count` seeds, and as often without its shuffle."""
     natural = test_scores(recipe.unshuffled, data, range(count), lambda done: tell(done / 2))
     shuffled = test_scores(recipe, data, range(count), lambda done: tell((1 + done) / 2))
-    return ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural))
+    return ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural), len(data.labels["test"]))

@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 
 from digitviz import transforms
+from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.responses import read_as, right
-from digitviz.analysis.statistics import sum_by_class
-from digitviz.cache import is_stored, measured, stored
+from digitviz.analysis.statistics import Score, sum_by_class
+from digitviz.cache import Record, is_stored, measured, recorded, stored
+from digitviz.relatives import title
 from digitviz.run import CHUNK, Examples, Run, test_examples
 
 REACH = 4
@@ -31,8 +33,74 @@ class Disturbance:
             images = transforms.add_noise(images, self.noise * _noise(images.shape[1:])[first % CHUNK :][: len(images)])
         return images
 
+    def __str__(self) -> str:
+        changes = {
+            f"moved {abs(self.dx)} {'right' if self.dx > 0 else 'left'}": self.dx,
+            f"moved {abs(self.dy)} {'down' if self.dy > 0 else 'up'}": self.dy,
+            f"turned {abs(self.degrees)}° {'clockwise' if self.degrees > 0 else 'anticlockwise'}": self.degrees,
+            f"given noise of {self.noise:g}": self.noise,
+        }
+        return " and ".join(words for words, amount in changes.items() if amount) or "left as it is"
+
 
 USUAL = Disturbance(dx=-1)
+
+
+class DisturbedImage(Record):
+    index: int
+    label: int
+    before: Reading
+    after: Reading
+
+
+@recorded
+def disturb_image(run: Run, index: int, how: Disturbance) -> DisturbedImage:
+    label = int(run.test.labels[index])
+    before, after = (explain(run, disturbed_input(run, index, way), label) for way in (Disturbance(), how))
+    return DisturbedImage(index, label, before, after)
+
+
+class DisturbedTest(Record):
+    how: Disturbance
+    classes: tuple[str, ...]
+    before: list[int]  # test images right, by class
+    after: list[int]
+    totals: list[int]
+
+    @property
+    def score(self) -> Score:
+        return Score(sum(self.after), sum(self.totals))
+
+
+@recorded
+def disturb_test(run: Run, how: Disturbance) -> DisturbedTest:
+    before, after = (right_by_class(run, way).tolist() for way in (Disturbance(), how))
+    totals = np.bincount(run.test.labels, minlength=len(run.data.classes)).tolist()
+    return DisturbedTest(how, run.data.classes, before, after, totals)
+
+
+class ShiftMap(Record):
+    """The score for every shift, and one test image under one of them."""
+
+    title: str
+    classes: tuple[str, ...]
+    counts: np.ndarray  # [dy + REACH, dx + REACH]
+    total: int
+    how: Disturbance
+    index: int
+    image: np.ndarray
+    answer: int
+
+    def score(self, dx: int, dy: int) -> Score:
+        return Score(int(self.counts[dy + REACH, dx + REACH]), self.total)
+
+
+@recorded
+def shift_map(run: Run, dx: int, dy: int, index: int) -> ShiftMap:
+    how = Disturbance(dx, dy)
+    image = disturbed_input(run, index, how)
+    answer = int(run.predict(image[None]).argmax())
+    return ShiftMap(title(run), run.data.classes, offset_map(run).sum(2), len(run.test), how, index, image, answer)
 
 
 @measured
@@ -45,7 +113,7 @@ def _natural(run: Run) -> Examples:
     return test_examples(run.data, run.recipe.unshuffled)
 
 
-def disturbed_image(run: Run, index: int, how: Disturbance) -> np.ndarray:
+def disturbed_input(run: Run, index: int, how: Disturbance) -> np.ndarray:
     """One disturbed test image, as the network gets it."""
     return transforms.apply_shuffle(how.apply(_natural(run)[[index]].images, index), run.recipe, "test")[0]
 
@@ -56,7 +124,7 @@ def most_fragile(run: Run) -> int:
     ways = [USUAL, *(Disturbance(dx, dy) for dx, dy in [(1, 0), (0, 1), (0, -1), (2, 0), (0, 2)])]
     these = _natural(run)[:1000]
     broken = (_read(run, these, ways) != these.labels[:, None]) & right(run)[: len(these), None]
-    return int((len(ways) * broken[:, 0] + broken.sum(1)).argmax())
+    return max(range(len(these)), key=lambda index: (broken[index, 0], broken[index].sum()))
 
 
 @measured

@@ -1,7 +1,7 @@
 """What a shuffle of the pixels costs a network, and why it costs a dense one nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from threading import Lock
 
@@ -12,7 +12,10 @@ from digitviz import transforms
 from digitviz.analysis.mistakes import compare
 from digitviz.analysis.responses import read_as, score
 from digitviz.analysis.statistics import Score
-from digitviz.cache import measured
+from digitviz.analysis.strips import ImageStrip, UnitStrip, image_strip, unit_strip
+from digitviz.analysis.units import can_unshuffle
+from digitviz.cache import Record, measured, recorded
+from digitviz.relatives import stand_in, title
 from digitviz.datasets import Dataset
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
@@ -43,7 +46,6 @@ def score_on(run: Run, arrangement: Recipe) -> Score:
         return Score.of(read_as(examples(run.data, arrangement, "test"), run.model) == run.data.labels["test"])
 
 
-@measured
 def outcome(original: Run, retrained: Run) -> str:
     """Which of the GUESSES came true, or "better"."""
     gap = compare(original, retrained).difference
@@ -55,6 +57,61 @@ def outcome(original: Run, retrained: Run) -> str:
     return "chance" if score(retrained).interval[0] <= commonest else "worse"
 
 
+class Original(Record):
+    """A network that learned from natural images, and meets shuffled ones."""
+
+    title: str
+    stand_in: str  # what is retrained in its place, if it came from elsewhere
+    fixed: bool  # whether all images get the same shuffle
+    natural_images: ImageStrip
+    shuffled_images: ImageStrip
+    natural: Score
+    shuffled: Score
+
+
+@recorded
+def original_on(run: Run, shuffled: Recipe, retrained: Run | None) -> Original:
+    images = image_strip(run, run.recipe), image_strip(retrained or run, shuffled)
+    return Original(title(run), stand_in(run), shuffled.shuffle != "each", *images, score(run), score_on(run, shuffled))
+
+
+class Retrained(Record):
+    natural: Score
+    shuffled: Score
+    outcome: str
+    reason: str
+    verdict: str  # on its gap from the original
+    weights: UnitStrip
+    unshuffled: UnitStrip | None  # if one order would put the weights right
+
+
+@recorded
+def retrained_against(original: Run, retrained: Run) -> Retrained:
+    return Retrained(
+        natural=score_on(retrained, original.recipe),
+        shuffled=score(retrained),
+        outcome=outcome(original, retrained),
+        reason=_reason(original, retrained),
+        verdict=compare(original, retrained).difference.verdict("the original", "the retrained one"),
+        weights=unit_strip(retrained),
+        unshuffled=unit_strip(retrained, unshuffled=True) if can_unshuffle(retrained) else None,
+    )
+
+
+def _reason(original: Run, retrained: Run) -> str:
+    if retrained.recipe.shuffle == "each":
+        return "With a new shuffle for each image, no place means anything: only the amounts of ink are left."
+    if stand_in(original):
+        return f"It is {stand_in(original)}, so the gap is not the shuffle's doing alone."
+    if not retrained.model.hidden:
+        return "A linear network has one best set of weights, and a shuffle only puts them in another order."
+    if retrained.model.sees_every_pixel:
+        return "A dense layer never uses which pixels are neighbours, so any gap is the luck of the start."
+    if outcome(original, retrained) in ("worse", "chance"):
+        return "A convolution looks at neighbouring pixels, and a shuffle parts them."
+    return "A convolution looks at neighbouring pixels, yet here it can do without the ones that this shuffle parts."
+
+
 def matched(model: Network, order: np.ndarray) -> Network:
     """The network that does to shuffled images just what this one does to natural ones: W becomes W[:, order]."""
     weights, first = model.snapshot(), model.first.weights
@@ -62,16 +119,18 @@ def matched(model: Network, order: np.ndarray) -> Network:
     return model.with_weights(weights)
 
 
-@dataclass(frozen=True)
-class Products:
+class Products(Record):
     """One unit's weight × pixel products for one image. Each pair is (natural order, shuffled order)."""
 
+    unit: int
+    index: int
     pixels: np.ndarray
     weights: np.ndarray
     products: np.ndarray
     sums: np.ndarray
 
 
+@recorded
 def products(run: Run, shuffled: Recipe, unit: int, index: int) -> Products:
     order = transforms.order_of(shuffled, run.model.shape)
 
@@ -80,11 +139,10 @@ def products(run: Run, shuffled: Recipe, unit: int, index: int) -> Products:
 
     pixels = both_orders(run.test[[index]].images)
     weights = both_orders(run.model.weight(run.model.first.name)[unit].numpy().reshape(1, *run.model.shape))
-    return Products(pixels, weights, pixels * weights, (pixels * weights).sum((1, 2), dtype=float))
+    return Products(unit, index, pixels, weights, pixels * weights, (pixels * weights).sum((1, 2), dtype=float))
 
 
-@dataclass(frozen=True)
-class MatchedStart:
+class MatchedStart(Record):
     losses: np.ndarray  # (steps, 2): each batch's loss on natural and on shuffled images
     gaps: np.ndarray  # between the two
     weight_gap: float  # the largest in the first layer at the end, once it is unshuffled
@@ -93,6 +151,10 @@ class MatchedStart:
     def agreeing(self) -> int:
         """The steps before the two losses first differ by more than rounding."""
         return int(np.argmax(np.append(self.gaps, np.inf) > ROUNDING))
+
+    @property
+    def agrees(self) -> bool:
+        return self.agreeing == len(self.gaps)
 
 
 def checked_steps(recipe: Recipe, data: Dataset) -> int:

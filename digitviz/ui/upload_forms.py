@@ -12,10 +12,12 @@ from digitviz.ui.browser import show
 from digitviz.ui.recipe_form import choose_data
 from digitviz.ui.uploads import Files
 
+from digitviz.analysis.responses import score
+from digitviz.analysis.training import preview
 from digitviz.analysis.units import measure_all
 from digitviz.errors import UserError
 from digitviz.figures import training
-from digitviz.figures.toolkit.markup import Html, answering, button, do, lead, note, tag
+from digitviz.figures.toolkit.markup import Html, answering, button, do, lead, note, side_by_side, tag
 from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.networks import ACTIVATIONS
@@ -88,7 +90,7 @@ def network_form(run: Run) -> None:
     _add("Add the network", OWN_NETWORK, files, read)
     own = visitors.own(OWN_NETWORK)
     limits = _limits("digitviz add-network FILE --data D --name NEW")
-    show("own", own and answering("add", training.added_network(own)), limits)
+    show("own", own and answering("add", training.added_network(own.name, score(own), own.origin)), limits)
 
 
 def data_form(run: Run) -> None:
@@ -111,4 +113,4 @@ def data_form(run: Run) -> None:
     _add("Add the data", OWN_DATA, files, read)
     own = visitors.own(OWN_DATA)
     limits = _limits("digitviz add-data PATH --name NEW")
-    show("own", own and answering("add", training.added_data(own, run.name)), limits)
+    show("own", own and answering("add", side_by_side(training.added_data(preview(own), run.name))), limits)

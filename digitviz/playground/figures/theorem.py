@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from digitviz.analysis.statistics import t_for
+from digitviz.analysis.strips import ImageStrip
 from digitviz.analysis.wording import counted
 from digitviz.cache import drawn
 from digitviz.figures.toolkit.charts import Axis, Plot, key, signed
 from digitviz.figures.toolkit.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
 from digitviz.figures.toolkit.pixels import Scale, picture
-from digitviz.figures.strips import samples
+from digitviz.figures import strips
+from digitviz.figures.toolkit.figure import Figure
 from digitviz.playground.seeds import ManySeeds
-from digitviz.playground.shuffle import ROUNDING, MatchedStart, products
-from digitviz.recipe import IMPORTED, Recipe
-from digitviz.run import Run
+from digitviz.playground.shuffle import ROUNDING, MatchedStart, Products
 
 _PROOF = [
     "<b>Theorem.</b> Let <i>P</i> be a permutation matrix. A network whose first layer is dense, trained on images "
@@ -30,9 +29,18 @@ PROOF = card("The proof", tag("div.maths", [tag("p", Html(line)) for line in _PR
 
 
 @drawn
-def one_sum(run: Run, shuffled: Recipe, unit: int, index: int) -> tuple[Html, Html]:
-    """The result in words, and its picture."""
-    found = products(run, shuffled, unit, index)
+def same_sum(found: Products) -> Html:
+    return lead(
+        f"A unit adds up weight × pixel, and a sum has no order. Unit {found.unit} gets ",
+        strong(signed(found.sums[0], ".6f")),
+        " from the natural image, and with its weights shuffled too, ",
+        strong(signed(found.sums[1], ".6f")),
+        " from the shuffled one.",
+    )
+
+
+@drawn
+def products(found: Products) -> Figure:
     weights, terms = Scale.for_weights(found.weights), Scale.for_weights(found.products)
     rows = [
         (
@@ -46,24 +54,18 @@ def one_sum(run: Run, shuffled: Recipe, unit: int, index: int) -> tuple[Html, Ht
         )
         for row, name in enumerate(["Pixels × weights = products", "Both shuffled in the same way"])
     ]
-    words = lead(
-        f"A unit adds up weight × pixel, and a sum has no order. Unit {unit} gets ",
-        strong(signed(found.sums[0], ".6f")),
-        " from the natural image, and with its weights shuffled too, ",
-        strong(signed(found.sums[1], ".6f")),
-        " from the shuffled one.",
-    )
     numbers = [("natural product", "shuffled product"), *found.products.reshape(2, -1).T.tolist()]
-    return words, card(f"Unit {unit} on test image {index}", rows, weights.legend("Weights"), rows=numbers)
+    return card(f"Unit {found.unit} on test image {found.index}", rows, weights.legend("Weights"), rows=numbers)
 
 
+@drawn
 def matched(found: MatchedStart) -> Html:
     steps, (natural, shuffled) = np.arange(1, len(found.gaps) + 1), found.losses.T
     x = Axis("Step", 0, len(steps), "d")
     losses = Plot(x, Axis("Batch loss", 0, 1.05 * found.losses.max()))
     powers = np.log10(found.gaps.clip(1e-17))
     gaps = Plot(x, Axis("Gap in batch loss", -17.3, max(powers.max() + 0.5, -6), "log"))
-    if found.agreeing == len(steps):
+    if found.agrees:
         verdict = lead(
             strong("✓ The two runs agree"),
             f" in all {len(steps):,} steps. Their losses differ by at most {found.gaps.max():.1e}, and their first "
@@ -96,29 +98,25 @@ def matched(found: MatchedStart) -> Html:
     )
 
 
-@drawn
-def before_seeds(run: Run, shuffled: Recipe, epochs: int) -> Html:
-    """`epochs` are those of the run's own recipe."""
-    words = lead("One seed proves little. Train from many, on each kind of image: will the two piles of scores differ?")
-    shorter = f"To fit the browser's limit, each trains for {counted(shuffled.epochs, 'epoch')} instead of {epochs}."
+def before_seeds(natural: ImageStrip, shuffled: ImageStrip, stand_in: str, epochs: int, usual_epochs: int) -> Html:
+    shorter = f"To fit the browser's limit, each trains for {counted(epochs, 'epoch')} instead of {usual_epochs}."
     return join(
-        words,
-        run.recipe.architecture == IMPORTED and note("They have about your network's shape, but our recipe."),
-        shuffled.epochs < epochs and note(shorter),
-        side_by_side(
-            tag("div", samples(run, shuffled.unshuffled, "Natural")), tag("div", samples(run, shuffled, "Shuffled"))
-        ),
+        lead("One seed proves little. Train from many, on each kind of image: will the two piles of scores differ?"),
+        stand_in and note(f"Each is {stand_in}, since your network was trained elsewhere."),
+        epochs < usual_epochs and note(shorter),
+        side_by_side(tag("div", strips.images(natural, "Natural")), tag("div", strips.images(shuffled, "Shuffled"))),
     )
 
 
-def seeds(found: ManySeeds, total: int) -> Html:
+@drawn
+def seeds(found: ManySeeds) -> Html:
     both, gap = np.concatenate([found.natural, found.shuffled]), found.difference
     width = int(np.ptp(both)) // 24 + 1  # images in one column of dots
-    x = Axis(f"Test images right, of {total:,}", both.min() - width, both.max() + width, "d")
+    x = Axis(f"Test images right, of {found.total:,}", both.min() - width, both.max() + width, "d")
     tallies = [np.bincount((scores - both.min()) // width) for scores in (found.natural, found.shuffled)]
     plot = Plot(x, Axis("Seeds", 0, max(tally.max() for tally in tallies) + 1, "d"))
 
-    def chart(name: str, scores: np.ndarray, tally: np.ndarray, colour: str) -> Html:
+    def chart(name: str, scores: np.ndarray, tally: np.ndarray, colour: str) -> Figure:
         columns = both.min() + np.repeat(np.arange(len(tally)), tally) * width + (width - 1) / 2
         heights = np.concatenate([np.arange(1, count + 1) for count in tally])
         marks = [
@@ -131,11 +129,8 @@ def seeds(found: ManySeeds, total: int) -> Html:
             rows=[("seed", "right"), *enumerate(scores.tolist())],
         )
 
-    reach = t_for(len(found.natural)) * gap.error
     if gap.error:
-        interval = (
-            f"standard error {gap.error:.2f}, 95% interval {signed(gap.mean - reach)} to {signed(gap.mean + reach)}"
-        )
+        interval = f"standard error {gap.error:.2f}, 95% interval {' to '.join(map(signed, found.interval))}"
     else:
         interval = "the same for each of these seeds, so its spread is unknown"
     return answering(
@@ -144,7 +139,7 @@ def seeds(found: ManySeeds, total: int) -> Html:
             f"Over {len(found.natural)} seeds each way, the shuffle changes the mean by ",
             strong(f"{signed(gap.mean)} images"),
             tag("small", f" ({interval})"),
-            ": more than the seeds' luck explains." if gap.clear else ": no evidence of a difference.",
+            f": {found.verdict}.",
         ),
         side_by_side(
             chart("Natural", found.natural, tallies[0], ACCENT), chart("Shuffled", found.shuffled, tallies[1], SECOND)

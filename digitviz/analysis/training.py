@@ -1,0 +1,64 @@
+"""What the Train page shows of a run, while it trains and once it is trained, and of new data."""
+
+import numpy as np
+
+from digitviz.analysis import units
+from digitviz.analysis.curves import Curves, learning_curves
+from digitviz.analysis.gallery import samples
+from digitviz.analysis.responses import score
+from digitviz.analysis.statistics import Score
+from digitviz.analysis.strips import SHOWN, UnitStrip, unit_strip
+from digitviz.analysis.wording import counted
+from digitviz.cache import Record, recorded
+from digitviz.datasets import Dataset, to_floats
+from digitviz.recipe import Recipe
+from digitviz.relatives import command, title
+from digitviz.run import Run, watched_split
+from digitviz.training.trainer import Progress
+
+
+class SoFar(Record):
+    curves: Curves
+    weights: np.ndarray  # of the first few units, as images
+
+
+def so_far(recipe: Recipe, data: Dataset, progress: Progress) -> SoFar:
+    history, model = tuple(progress.history), progress.model
+    assert model is not None  # it is there before any history is
+    solved = recipe.architecture == "linear"
+    end = max(history[-1].number, 8) if solved else recipe.epochs
+    weights = units.as_images(model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0), model)
+    return SoFar(Curves(history, watched_split(data, recipe), solved, end), weights)
+
+
+class Result(Record):
+    network: str
+    score: Score
+    idle: str  # such as "1 dead unit", where there are hidden units
+    curves: Curves
+    first_layer: UnitStrip
+    command: str
+    versus: dict[str, str]  # the networks that it can be compared with, and their titles
+
+
+@recorded
+def result(run: Run, start: Run) -> Result:
+    dead = sum(len(units.activity(run, layer.name).dead) for layer in run.model.hidden)
+    idle = counted(dead, f"{run.model.first.activation.idle} unit") if run.model.hidden else ""
+    comparable = run.cache_key != start.cache_key and run.data.fingerprint == start.data.fingerprint
+    versus = {start.name: title(start)} if comparable else {}
+    return Result(run.name, score(run), idle, learning_curves(run), unit_strip(run), command(run.recipe), versus)
+
+
+class Preview(Record):
+    data: str
+    about: str
+    images: np.ndarray
+    names: list[str]  # of each image's class
+
+
+@recorded
+def preview(data: Dataset) -> Preview:
+    indices = samples(data)
+    names = [data.classes[label] for label in data.labels["test"][indices]]
+    return Preview(data.name, data.about, to_floats(data.pixels("test")[indices], data.peak), names)

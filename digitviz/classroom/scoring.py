@@ -1,0 +1,150 @@
+"""A room's drawings as a test set."""
+
+import io
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from digitviz import ink
+from digitviz.analysis.drawing import as_input, places
+from digitviz.analysis.mistakes import Confusion
+from digitviz.analysis.reading import Reading, explain
+from digitviz.analysis.responses import score
+from digitviz.analysis.statistics import Score
+from digitviz.cache import Record, measured, recorded
+from digitviz.classroom import rooms
+from digitviz.classroom.rooms import Drawing, Room
+from digitviz.datasets import DIGIT_NAMES, Dataset, built_in
+from digitviz.errors import UserError
+from digitviz.relatives import title
+from digitviz.run import Run
+
+BLOCK = 64  # drawings are read in blocks, and each block once: a new drawing costs one block, however full the room
+WALL = 60  # places on the wall
+PLOTTED = 500  # the newest drawings that are placed on the scatter
+
+Cell = tuple[int, int]  # of the confusion matrix: written, read
+
+
+@dataclass(frozen=True)
+class Drawings:
+    """Drawings that any network with the room's classes can read."""
+
+    items: tuple[Drawing, ...]
+    centred: bool = True
+
+    @cached_property
+    def cache_key(self) -> int:
+        return hash(self)
+
+    @cached_property
+    def blocks(self) -> list["Drawings"]:
+        return [Drawings(tuple(block), self.centred) for _, block in groupby(self.items, lambda one: one.id // BLOCK)]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.array([drawing.label for drawing in self.items])
+
+
+@measured
+def _image(data: Dataset, strokes: str, centred: bool) -> np.ndarray:
+    prepared = ink.prepare(json.loads(strokes), data, frozenset() if centred else frozenset({"centre"}), ink.CANVAS)
+    return prepared.image if prepared else np.zeros(data.shape, np.float32)
+
+
+def _input(run: Run, drawing: Drawing, centred: bool) -> np.ndarray:
+    """Each is arranged alone, so that its reading does not depend on which others came with it."""
+    return as_input(_image(run.data, drawing.strokes, centred), run.recipe)
+
+
+@measured
+def _block_answers(run: Run, block: Drawings) -> np.ndarray:
+    return run.predict(np.stack([_input(run, drawing, block.centred) for drawing in block.items])).argmax(1)
+
+
+@measured
+def _block_places(run: Run, block: Drawings) -> np.ndarray:
+    return places(run, np.stack([_input(run, drawing, block.centred) for drawing in block.items]))
+
+
+def answers(run: Run, drawings: Drawings) -> np.ndarray:
+    """The class that each is read as."""
+    parts = [_block_answers(run, block) for block in drawings.blocks]
+    return np.concatenate(parts) if parts else np.empty(0, int)
+
+
+def reading(run: Run, drawing: Drawing, centred: bool) -> Reading:
+    return explain(run, _input(run, drawing, centred), drawing.label)
+
+
+class RoomScore(Record):
+    title: str  # of the network
+    room: Score
+    test: Score
+
+
+@recorded
+def room_score(run: Run, drawings: Drawings) -> RoomScore:
+    return RoomScore(title(run), Score.of(answers(run, drawings) == drawings.labels), score(run))
+
+
+@recorded
+def confusion(run: Run, drawings: Drawings) -> Confusion:
+    return Confusion.of(drawings.labels, answers(run, drawings), run.data.classes)
+
+
+class Plotted(Record):
+    places: np.ndarray  # in the network's usual PCA picture
+    labels: np.ndarray
+
+
+@recorded
+def plotted(run: Run, drawings: Drawings) -> Plotted:
+    every = np.concatenate([_block_places(run, block) for block in drawings.blocks])
+    return Plotted(every[-PLOTTED:].copy(), drawings.labels[-PLOTTED:].copy())
+
+
+class Wall(Record):
+    classes: tuple[str, ...]
+    places: dict[int, tuple[Drawing, int]]  # each drawing with the class that it is read as
+    end: int  # the number after the last drawing shown
+    following: bool  # whether new drawings appear
+    cell: Cell | None
+    chosen: Drawing | None
+
+
+@recorded
+def wall(run: Run, drawings: Drawings, cell: Cell | None, upto: int | None, chosen: Drawing | None) -> Wall:
+    """The newest drawings, or those before number `upto`: all of them, or the ones in one cell of the matrix.
+
+    A drawing keeps its place until it gives way to the one that came WALL later. On the whole wall, a removed one
+    leaves a gap.
+    """
+    pairs = list(zip(drawings.items, answers(run, drawings).tolist(), strict=True))
+    if cell:
+        numbered = dict(enumerate((one, read) for one, read in pairs if (one.label, read) == cell))
+    else:
+        numbered = {one.number: (one, read) for one, read in pairs}
+    end = max(numbered, default=-1) + 1
+    if upto is not None:
+        end = min(max(upto, WALL), end)  # Older and Newer stop at the first drawing and at the last
+    shown = {
+        number % WALL: (one, read)
+        for number, (one, read) in reversed(numbered.items())  # so that the chosen one does not give way
+        if end - WALL <= number < end or one == chosen
+    }
+    return Wall(run.data.classes, shown, end, upto is None, cell, chosen)
+
+
+def as_npz(room: Room, data: Dataset) -> bytes:
+    """A file that `digitviz add-data` reads. Digits are prepared as MNIST's were, and other classes as `data`'s."""
+    style = built_in("mnist") if room.classes == DIGIT_NAMES else data
+    if not (drawings := rooms.drawings(room)):
+        raise UserError("The room has no drawings to download yet.")
+    images = np.array([(_image(style, drawing.strokes, True) * 255).round() for drawing in drawings], np.uint8)
+    file = io.BytesIO()
+    np.savez_compressed(file, images=images, labels=[drawing.label for drawing in drawings], classes=room.classes)
+    return file.getvalue()

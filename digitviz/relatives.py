@@ -1,4 +1,4 @@
-"""Recipes that belong beside a run: its linear yardstick, its other architectures, a stand-in for an import."""
+"""Recipes that belong beside a run: its linear baseline, its shuffled twin, a stand-in for an import."""
 
 from dataclasses import replace
 
@@ -37,12 +37,13 @@ def trainable(run: Run) -> Recipe:
     hidden = run.model.hidden
     widths = tuple(layer.units for layer in hidden if layer.kind == "dense")
     filters = tuple(layer.units for layer in run.model.layers.values() if layer.kind == "conv")
-    recipe = usual(run.data, "cnn" if filters else "mlp" if widths else "linear")
+    convolutional = filters and not run.model.sees_every_pixel
+    recipe = usual(run.data, "cnn" if convolutional else "mlp" if hidden else "linear")
     same = [layer.activation.name for layer in hidden if layer.activation.name in CHOICES["activation"]]
     shaped = replace(
         recipe,
         widths=widths or recipe.widths,
-        filters=filters[:2] or recipe.filters,
+        filters=filters[:2] if convolutional else recipe.filters,
         activation=same[0] if same else recipe.activation,
     )
     return arranged_like(shaped, run.recipe)

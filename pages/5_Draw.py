@@ -10,15 +10,15 @@ from digitviz.ui.page import open_page
 from digitviz import ink
 from digitviz.analysis.drawing import answer, as_input, as_training_image, places
 from digitviz.analysis.embedding import scatter, usual_plane
-from digitviz.analysis.strips import image_strip
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
+from digitviz.analysis.strips import image_strip
 from digitviz.figures import drawing, reading
 from digitviz.figures.toolkit.markup import folded, side_by_side
 from digitviz.ink import CANVAS
 from digitviz.playground.shift import OFFSETS
 from digitviz.recipe import DEFAULT, HANDWRITING
-from digitviz.relatives import shuffled_for, title
+from digitviz.relatives import shuffled_for, stand_in, title
 from digitviz.run import Run
 
 EXPLAINED = folded(
@@ -43,7 +43,7 @@ def draw_page(run: Run) -> None:
         dx, dy = row.slider("Nudge right", "dx", OFFSETS, 0), row.slider("Nudge down", "dy", OFFSETS, 0)
         lands = row.switch("Show it on the Embedding", "embedding")
     if mode == "retrained":
-        reader = jobs.trained("Retrain it on shuffled images", shuffled_for(run), data)
+        reader = jobs.trained(f"Retrain {stand_in(run) or 'it'} on shuffled images", shuffled_for(run), data)
     else:
         reader = jobs.unshuffled(run)
 
@@ -62,7 +62,9 @@ def draw_page(run: Run) -> None:
         neighbours = nearest(data, as_training_image(read.image, reader.recipe, data.shape))
         steps = isinstance(drawn, ink.Prepared) and drawing.steps(drawn.stages, ink.steps_for(data), skip)
         show("steps", steps, neighbours.far and drawing.FAR)
-    landing = lands and drawing.landing(scatter(reader, usual_plane(reader)), places(reader, read.image[None]), read.image)
+    landing = lands and drawing.landing(
+        scatter(reader, usual_plane(reader)), places(reader, read.image[None]), read.image
+    )
     answers = [answer(other, image, dx, dy) for other in catalog.on_same_data(run)]
     show(
         "more",

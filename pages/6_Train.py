@@ -10,12 +10,12 @@ from digitviz.ui.page import network_in, open_page
 from digitviz.ui.recipe_form import recipe_form
 
 from digitviz.analysis import checks, grid, report
+from digitviz.analysis.training import result, so_far
 from digitviz.errors import UserError
 from digitviz.figures import training
-from digitviz.figures.toolkit.markup import action, do, folded
+from digitviz.figures.toolkit.markup import action, do, folded, note
 from digitviz.importing.networks import export
-from digitviz.relatives import command, linear_for
-from digitviz.analysis.training import result, so_far
+from digitviz.relatives import command, linear_for, stand_in
 from digitviz.run import Run
 from digitviz.server import limits
 from digitviz.training import script
@@ -40,6 +40,10 @@ def recipe_view(run: Run) -> None:
         show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.questions())
 
     with right:
+        if stand_in(start):
+            show(
+                "stand-in", note(f"{start.name} was trained elsewhere, so these settings start from {stand_in(start)}.")
+            )
         if form.problems:
             raise UserError(" ".join(form.problems))
         work = jobs.training(recipe, data)
@@ -75,8 +79,6 @@ def grid_view(run: Run) -> None:
         show("question", training.GRID_QUESTION)
         if form.problems:
             raise UserError(" ".join(form.problems))
-        if recipe.architecture == "linear":
-            raise UserError("A linear network has no width or rate to choose. Choose another architecture.")
         candidates = grid.recipes(recipe, data)
         limits.admit(candidates, data)
         if found := jobs.on_request(f"Train {len(candidates)} networks", "grid", grid.search, tuple(candidates), data):

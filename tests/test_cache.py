@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import digitviz
-from digitviz import Recipe, cache, networks, rebuild
+from digitviz import Recipe, cache, rebuild
 from digitviz.analysis import embedding, units
 from digitviz.analysis.responses import answers, mean_active, score
 from digitviz.analysis.training import preview
 from digitviz.figures import training
-from digitviz.playground import shift
 from digitviz.networks.building import class_of
+from digitviz.playground import shift
 from digitviz.recipe import SHIPPED
 from digitviz.store import runs
 

@@ -7,10 +7,10 @@ import pytest
 
 import digitviz
 from digitviz import Recipe, UserError
+from digitviz.figures.training import QUESTIONS
 from digitviz.recipe import SHIPPED
 from digitviz.server import limits
 from digitviz.server import queue as jobs
-from digitviz.figures.training import QUESTIONS
 
 
 @pytest.fixture

@@ -14,7 +14,6 @@ import digitviz
 from digitviz import Recipe, UserError
 from digitviz.analysis import checks
 from digitviz.analysis.responses import score
-from digitviz.playground import seeds
 from digitviz.recipe import CHOICES, SHIPPED, parse, spell
 from digitviz.training import stack
 

@@ -34,4 +34,6 @@ class UnitStrip(Record):
 @recorded
 def unit_strip(run: Run, unshuffled: bool = False) -> UnitStrip:
     """The first layer's units with the largest weights."""
-    return UnitStrip(run.name, thumbnails(run, run.model.first.name, tuple(largest(run, SHOWN)), unshuffled), unshuffled)
+    return UnitStrip(
+        run.name, thumbnails(run, run.model.first.name, tuple(largest(run, SHOWN)), unshuffled), unshuffled
+    )

@@ -7,13 +7,13 @@ import streamlit as st
 from digitviz.ui import address, browser, catalog, controls
 from digitviz.ui.browser import show
 
+from digitviz.analysis.embedding import scatter, usual_plane
 from digitviz.analysis.wording import counted
 from digitviz.classroom import figures, links, rooms, scoring
-from digitviz.analysis.embedding import scatter, usual_plane
-from digitviz.figures import mistakes, reading
 from digitviz.classroom.rooms import Room
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
+from digitviz.figures import mistakes, reading
 from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.markup import Html, action, answering, note, notice, side_by_side, tag
 from digitviz.relatives import title
@@ -113,7 +113,9 @@ def _housekeeping(room: Room, run: Run, count: int) -> None:
             key = tag("a.inline", "this link", href=f"?room={room.code}&key={room.key}", target="_blank")
             keeping.add(note("This browser keeps your key. To present from another, copy ", key, " to it."))
             keeping.add(note("Community Cloud's disk does not last, so download the drawings before you leave."))
-            keeping.download("Download the drawings (.npz)", f"room-{room.code}.npz", partial(scoring.as_npz, room, run.data))
+            keeping.download(
+                "Download the drawings (.npz)", f"room-{room.code}.npz", partial(scoring.as_npz, room, run.data)
+            )
             with keeping.folded("Delete the room…") as deleting:
                 deleting.add(
                     notice(f"This deletes the room and its {counted(count, 'drawing')}, and cannot be undone.")

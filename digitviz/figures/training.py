@@ -1,5 +1,6 @@
 """A run as it trains and once it is trained, the checks before it, and the grid of settings."""
 
+from itertools import groupby
 from typing import Any
 
 from digitviz.analysis.checks import Checks
@@ -69,6 +70,7 @@ def checked(found: Checks) -> Html:
     return answering("checks", card("Two checks before training", results))
 
 
+@drawn
 def grid(found: Grid) -> Html:
     best, choice = found.best, found.choice
     if best is None or choice is None:
@@ -78,35 +80,30 @@ def grid(found: Grid) -> Html:
         if (result := found.scores[recipe]) is None:
             return join("diverged")
         text = strong(f"{result.correct:,}"), tag("small", f" {percent(result.share)}"), recipe == choice and " ✓"
-        # The rest of the recipe is in the address already.
-        intent = {
-            "view": "",
-            "widths": spell(recipe.widths),
+        changes = {
+            found.setting: spell(found.widths(recipe)),
             "rate": recipe.rate,
             "validation": recipe.validation or "",
         }
+        intent = {"view": "", **changes}  # the rest of the recipe is in the address already
         return button("cell.chosen" if recipe == choice else "cell", intent, "Open this recipe", text)
 
-    rows = {
-        recipe.widths: [other for other in found.scores if other.widths == recipe.widths] for recipe in found.scores
-    }
-    header = ["Widths", *(f"Rate {recipe.rate:g}" for recipe in next(iter(rows.values())))]
-    numbers = [
-        (spell(recipe.widths), recipe.rate, result and result.correct) for recipe, result in found.scores.items()
-    ]
+    rows = {widths: list(recipes) for widths, recipes in groupby(found.scores, found.widths)}
+    header = [found.setting.capitalize(), *(f"Rate {recipe.rate:g}" for recipe in rows[found.widths(choice)])]
+    numbers = [(spell(found.widths(each)), each.rate, score and score.correct) for each, score in found.scores.items()]
     return answering(
         "grid",
         lead(
             f"The best reads {best} of the validation images. The smallest network within one standard error of it "
             "has ",
-            strong(f"width {spell(choice.widths)} and rate {choice.rate:g}"),
+            strong(f"width {spell(found.widths(choice))} and rate {choice.rate:g}"),
             ".",
         ),
         card(
             "Validation images right",
             markup.table(header, [(spell(widths), *map(cell, recipes)) for widths, recipes in rows.items()]),
             note("The test images took no part. Click a cell for its recipe."),
-            rows=[("widths", "rate", "right"), *numbers],
+            rows=[(found.setting, "rate", "right"), *numbers],
         ),
     )
 

@@ -16,7 +16,9 @@ class Twins(Record):
 
 def shipped_twins(change: str) -> list[tuple[str, str]]:
     """The names of each pair, for a change such as "shuffled"."""
-    return [(name, f"{name}-{change}") for name in SHIPPED if name.startswith("mnist") and f"{name}-{change}" in SHIPPED]
+    return [
+        (name, f"{name}-{change}") for name in SHIPPED if name.startswith("mnist") and f"{name}-{change}" in SHIPPED
+    ]
 
 
 @recorded

@@ -7,14 +7,14 @@ import streamlit as st
 from digitviz.ui import address, catalog, controls, jobs
 from digitviz.ui.browser import show
 
+from digitviz.analysis.gallery import usual_image
+from digitviz.analysis.strips import image_strip, unit_strip
 from digitviz.analysis.units import largest
 from digitviz.cache import is_stored
 from digitviz.errors import UserError
-from digitviz.analysis.gallery import usual_image
-from digitviz.analysis.strips import image_strip, unit_strip
-from digitviz.playground.architectures import Twins, shipped_twins, twins
-from digitviz.figures.toolkit.markup import folded, heading, side_by_side
+from digitviz.figures.toolkit.markup import folded, heading, note, side_by_side
 from digitviz.playground import seeds, shift, shuffle
+from digitviz.playground.architectures import Twins, shipped_twins, twins
 from digitviz.playground.figures import architectures, theorem
 from digitviz.playground.figures import shift as shift_figures
 from digitviz.playground.figures import shuffle as shuffle_figures
@@ -32,8 +32,8 @@ SHUFFLE_EXPLAINED = folded(
 SHIFT_EXPLAINED = folded(
     mathematics="A dense unit has a weight for each place, so a moved stroke meets other weights. A convolution uses "
     "the same weights at every place: move its input, and its maps move along. Pooling then blurs where they are.",
-    misreading="“A CNN does not care where the digit is.” Only its convolutions do not. Its dense layers still have "
-    "a weight for each place in the last maps, and ink that leaves the image is lost to any network.",
+    misreading="“A CNN does not care where the digit is.” Only its convolutions do not. Strides and pools treat "
+    "places unequally, a dense layer has a weight for each place in its maps, and ink that leaves the image is lost.",
 )
 
 
@@ -90,14 +90,17 @@ def why_view(run: Run) -> None:
     with proof:
         show("proof", theorem.same_sum(products), side_by_side(theorem.products(products), theorem.PROOF))
     limits.admit([shuffled], run.data)
-    label = f"Check it: train {'a stand-in ' if stand_in(run) else ''}both ways from matched starts"
+    if stand_in(run):
+        words = f"Pixels are shown before any scaling of your network's own. The check trains {stand_in(run)}."
+        show("stand-in", note(words))
+    label = "Check it: train both ways from matched starts"
     if found := jobs.on_request(label, "check", shuffle.matched_start, shuffled, run.data):
         show("matched", theorem.matched(found))
 
 
 def seeds_view(run: Run) -> None:
     if trainable(run).architecture == "linear":
-        raise UserError("A linear network has one best set of weights, so every seed gives the same. Choose an MLP.")
+        raise UserError("A linear network has one best set of weights, so every seed gives the same. Choose another.")
     question = st.container()
     with controls.row() as row:
         wanted = replace(chosen_shuffle(row, run), seed=0)
@@ -120,7 +123,10 @@ def architectures_view(run: Run) -> None:
     found = _twins("shuffled")
     usual, retrained = map(catalog.shared, ["mnist-cnn", "mnist-cnn-shuffled"])
     filters = architectures.filters(
-        image_strip(usual, usual.recipe), unit_strip(usual), image_strip(retrained, retrained.recipe), unit_strip(retrained)
+        image_strip(usual, usual.recipe),
+        unit_strip(usual),
+        image_strip(retrained, retrained.recipe),
+        unit_strip(retrained),
     )
     summary = architectures.summary(found, f"One shuffle of MNIST, for {len(found)} kinds of network.")
     scores = architectures.scores(found, "natural", "shuffled")

@@ -15,10 +15,10 @@ from digitviz.analysis.statistics import Score
 from digitviz.analysis.strips import ImageStrip, UnitStrip, image_strip, unit_strip
 from digitviz.analysis.units import can_unshuffle
 from digitviz.cache import Record, measured, recorded
-from digitviz.relatives import stand_in, title
 from digitviz.datasets import Dataset
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
+from digitviz.relatives import stand_in, title
 from digitviz.run import Run, examples, split_sizes
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import descend

@@ -23,7 +23,9 @@ def scores(found: list[Twins], before: str, after: str) -> Figure:
 
     def bar(network: str, score: Score, name: str, colour: str) -> Bar:
         right = tag("small.long", f"{percent(score.share)} ± {100 * score.error:.1f} right")
-        return Bar(link("inline", "", {"net": network}, name), score.wrong, join(strong(f"{score.wrong:,}"), right), colour)
+        return Bar(
+            link("inline", "", {"net": network}, name), score.wrong, join(strong(f"{score.wrong:,}"), right), colour
+        )
 
     def group(pair: Twins) -> Html:
         usual, retrained = pair.scores.items()

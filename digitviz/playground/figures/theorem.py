@@ -5,12 +5,12 @@ import numpy as np
 from digitviz.analysis.strips import ImageStrip
 from digitviz.analysis.wording import counted
 from digitviz.cache import drawn
+from digitviz.figures import strips
 from digitviz.figures.toolkit.charts import Axis, Plot, key, signed
+from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
 from digitviz.figures.toolkit.pixels import Scale, picture
-from digitviz.figures import strips
-from digitviz.figures.toolkit.figure import Figure
 from digitviz.playground.seeds import ManySeeds
 from digitviz.playground.shuffle import ROUNDING, MatchedStart, Products
 

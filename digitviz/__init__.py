@@ -29,16 +29,20 @@ def load_data(name: str) -> Dataset:
     return data.load(name)
 
 
-def add_network(model: Any, data: str = "mnist", name: str = "mine", scaling: str = "0-1") -> Run:
+def add_network(
+    model: Any, data: str = "mnist", name: str = "mine", scaling: str | None = None, untrained: bool = False
+) -> Run:
     """Store a checked copy of a torch module or a fitted scikit-learn classifier, for every page to show.
 
     `scaling` says what pixels it was trained on: "0-1", "0-255", "0-16", or a mean and deviation as "0.1307,0.3081".
+    Without it they go from 0 to 1, and a model that fits another scaling better is refused. So is one that scores
+    near chance, unless it is `untrained`.
     """
     from digitviz.importing.networks import from_model
     from digitviz.store import folders, runs
 
     folders.check_free(name)
-    return runs.save(from_model(model, load_data(data), scaling), name)
+    return runs.save(from_model(model, load_data(data), scaling, untrained), name)
 
 
 def train(recipe: Recipe) -> Run:

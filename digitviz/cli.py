@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -133,19 +133,33 @@ def read(network: Network, pictures: list[Path]) -> None:
 
 @app.command()
 def add_network(
-    file: Annotated[Path, Argument(help="safetensors, .npz or .pt", exists=True, dir_okay=False)],
+    file: Annotated[Path, Argument(help=".onnx, .safetensors, .npz, .pt or .pth", exists=True, dir_okay=False)],
     data: Annotated[str, Option(help="The data set that it reads.")],
     name: NewName,
-    activation: Annotated[str | None, Option(help="For a file of bare weights; relu unless told.")] = None,
-    scaling: Annotated[str, Option(help="The pixels it was trained on: 0-1, 0-255, 0-16 or MEAN,STD.")] = "0-1",
+    model: Annotated[str | None, Option(metavar="FILE.py:CLASS", help="The class that the weights belong to.")] = None,
+    activation: Annotated[str | None, Option(help="For bare weights. Guessed unless given.")] = None,
+    scaling: Annotated[
+        str | None, Option(help="Its pixels: 0-1, standard, -1-1, 0-255, 0-16 or MEAN,STD. Guessed unless given.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Accept a doubtful guess without asking.")] = False,
+    untrained: Annotated[bool, Option("--untrained", help="Accept a score near chance.")] = False,
 ) -> None:
     """Store a network that was trained elsewhere."""
-    from digitviz.importing.networks import from_file
+    from digitviz.importing.networks import DoubtfulGuess, from_file
     from digitviz.store import runs
 
     folders.check_free(name)
-    run = from_file(file, file.name, digitviz.load_data(data), activation=activation, scaling=scaling, trusted=True)
-    print(run.origin)
+    stated: dict[str, Any] = {"model": model, "activation": activation, "scaling": scaling, "untrained": untrained}
+    try:
+        run = from_file(file, file.name, digitviz.load_data(data), trusted=True, **stated)
+        print(run.origin)
+    except DoubtfulGuess as doubt:
+        run = doubt.run
+        print(f"{run.origin}\n{doubt}", flush=True)
+        if not yes and not (sys.stdin.isatty() and typer.confirm("Is that the network that you trained?")):
+            raise UserError(
+                "Nothing was stored. Accept this guess with --yes, or correct it with --activation, --scaling or --model."
+            ) from None
     _announce(runs.save(run, name))
 
 

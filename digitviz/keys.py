@@ -74,6 +74,7 @@ KEYS = {
     # Train: what a visitor says about their files
     "assume": Key("The activation of a network whose file does not say."),
     "scaling": Key("The pixels that it was trained on."),
+    "untrained": Key("Whether a score near chance is accepted."),
     "names": Key("The names of the classes."),
     "label": Key("The label column."),
     "shape": Key("The shape of an image."),

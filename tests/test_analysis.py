@@ -72,9 +72,7 @@ def test_a_layers_measurements_by_hand(epoch):
 
 def test_units_are_sorted_most_active_and_most_important_first():
     assert units.order(MLP, "hidden1", "share")[-1] == 20
-    costs = [
-        score(MLP.without("hidden1", (unit,))).correct for unit in units.order(MLP, "hidden1", "importance")
-    ]
+    costs = [score(MLP.without("hidden1", (unit,))).correct for unit in units.order(MLP, "hidden1", "importance")]
     assert costs == sorted(costs)
 
 
@@ -174,7 +172,9 @@ def test_an_input_is_taken_back_to_the_image_that_it_was_made_from(change):
 
 
 def test_weights_after_pooling_are_drawn_at_the_pooled_size():
-    run = digitviz.add_network(nn.Sequential(nn.AvgPool2d(2), nn.Flatten(), nn.Linear(16, 10)), "digits")
+    run = digitviz.add_network(
+        nn.Sequential(nn.AvgPool2d(2), nn.Flatten(), nn.Linear(16, 10)), "digits", untrained=True
+    )
     assert units.weight_images(run).shape == (10, 4, 4)
     assert report.describe_network(run) == "a 16-10 linear network"
 

@@ -103,7 +103,9 @@ def test_a_unit_that_came_back_is_not_written_off():
 
 
 def test_a_pooled_convolution_is_no_template():
-    digitviz.add_network(nn.Sequential(nn.Conv2d(1, 10, 3), nn.AdaptiveMaxPool2d(1), nn.Flatten()), "digits", "conv")
+    digitviz.add_network(
+        nn.Sequential(nn.Conv2d(1, 10, 3), nn.AdaptiveMaxPool2d(1), nn.Flatten()), "digits", "conv", untrained=True
+    )
     said = words(visit("/Units?net=conv")).partition("The mathematics")[0]
     assert ("one filter for each class" in said, "emplate" in said) == (True, False)
 

@@ -110,7 +110,7 @@ def grid(found: Grid) -> Html:
 
 def added_network(name: str, score: Score, origin: str) -> Html:
     way = link("action.main", "", {"net": name}, "Open it")
-    return join(lead(f"{name} reads ", headline(score), "."), note(origin), tag("div.actions", way))
+    return join(lead(f"{name} reads ", headline(score), "."), lead(origin), tag("div.actions", way))
 
 
 @drawn

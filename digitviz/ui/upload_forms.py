@@ -15,9 +15,23 @@ from digitviz.ui.uploads import Files
 from digitviz.analysis.responses import score
 from digitviz.analysis.training import preview
 from digitviz.analysis.units import measure_all
+from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.figures import training
-from digitviz.figures.toolkit.markup import Html, answering, button, do, lead, note, side_by_side, tag
+from digitviz.figures.toolkit.markup import (
+    Html,
+    action,
+    answering,
+    button,
+    do,
+    join,
+    lead,
+    note,
+    notice,
+    side_by_side,
+    strong,
+    tag,
+)
 from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.networks import ACTIVATIONS
@@ -44,19 +58,23 @@ def _files_for(name: str, label: str, megabytes: int, several: bool = False) -> 
     return files
 
 
-def _add(label: str, name: str, files: Files, read: Callable[[], Any]) -> None:
+def _add(label: str, name: str, files: Files, read: Callable[[], None]) -> None:
     """The button that has the files read. After an error they stay, for another try."""
-    visitor = visitors.current()
 
     def add(_: object) -> None:
         if not files:
             raise UserError("Choose a file first.")
-        visitor.keep(name, read())
-        visitor.keep(f"{name} files", None)
+        read()
 
     # With other files or settings, it is another job, and the last one's error no longer holds.
-    key = name, visitor.token, *files.items(), *browser.query().items()
+    key = name, visitors.current().token, *files.items(), *browser.query().items()
     jobs.offer(label, jobs.Work("add", "Reading your files", hash(key), add))
+
+
+def _keep(visitor: visitors.Visitor, name: str, added: Run | Dataset) -> None:
+    visitor.keep(f"{name} doubtful", None)
+    visitor.keep(name, added)
+    visitor.keep(f"{name} files", None)
 
 
 def _limits(command: str) -> Html:
@@ -69,28 +87,51 @@ def _limits(command: str) -> Html:
 
 def network_form(run: Run) -> None:
     show("invitation", lead("Bring a network that you trained elsewhere, and open it on every page."))
+    visitor, doubtful = visitors.current(), f"{OWN_NETWORK} doubtful"
     files = _files_for(
         OWN_NETWORK,
-        "Its weights: safetensors, or .npz of weights and biases in turn",
+        "An ONNX file, or bare weights: safetensors, or .npz of weights and biases in turn",
         network_files.BROWSER_BYTES >> 20,
     )
     with controls.row() as row:
         data = choose_data(row, "The data that it reads", run)
-        activation = row.menu("Activation", "assume", {"": "as the file says, or relu", **{n: n for n in ACTIVATIONS}})
-        hint = f"{', '.join(network_files.SCALINGS)}, or a mean and a deviation: 0.1307,0.3081"
-        scaling = row.text("Pixels it was trained on", "scaling", str, "0-1", hint)
+        activation = row.menu("Activation", "assume", {"": "guess it", **{name: name for name in ACTIVATIONS}})
+        hint = f"Pixels: {', '.join(network_files.SCALINGS)}, or a mean and a deviation such as 0.1307,0.3081."
+        scaling = row.text("Pixels it was trained on", "scaling", str, "", hint)
+        untrained = row.switch("Untrained", "untrained", hint="Accept a score near chance.")
         row.add(note(hint))
 
-    def read() -> Run:
+    def read() -> None:
         ((name, content),) = files.items()
-        added = network_files.from_file(io.BytesIO(content), name, data, activation=activation or None, scaling=scaling)
+        stated: dict[str, Any] = {"activation": activation or None, "scaling": scaling or None, "untrained": untrained}
+        visitor.keep(doubtful, None)
+        try:
+            added, doubt = network_files.from_file(io.BytesIO(content), name, data, **stated), ""
+        except network_files.DoubtfulGuess as guess:
+            added, doubt = guess.run, str(guess)
         measure_all(added)
-        return added.renamed(OWN_NETWORK)
+        if doubt:
+            visitor.keep(doubtful, (added.renamed(OWN_NETWORK), doubt))
+        else:
+            _keep(visitor, OWN_NETWORK, added.renamed(OWN_NETWORK))
 
+    def accept(_: str) -> None:
+        if waiting := visitor.things.get(doubtful):
+            _keep(visitor, OWN_NETWORK, waiting[0])
+
+    browser.on("accept", accept)
     _add("Add the network", OWN_NETWORK, files, read)
-    own = visitors.own(OWN_NETWORK)
-    limits = _limits("digitviz add-network FILE --data D --name NEW")
-    show("own", own and answering("add", training.added_network(own.name, score(own), own.origin)), limits)
+    waiting, own = visitors.own(doubtful), visitors.own(OWN_NETWORK)
+    result = _question(*waiting) if waiting else own and training.added_network(own.name, score(own), own.origin)
+    show("own", result and answering("add accept", result), _limits("digitviz add-network FILE --data D --name NEW"))
+
+
+def _question(run: Run, doubt: str) -> Html:
+    return join(
+        lead(strong("Is this the network that you trained? "), run.origin),
+        notice(f"{doubt} If the guess is wrong, give the activation or the pixels above, or upload an ONNX file."),
+        tag("div.actions", action("Yes, add it", do("accept"), main=True)),
+    )
 
 
 def data_form(run: Run) -> None:
@@ -107,8 +148,11 @@ def data_form(run: Run) -> None:
         shape = more.text("Shape", "shape", str, "", "--shape: such as 28x20, for rows that are not square images.")
         seed = more.number("Seed of the split", "split", 2**32)
 
-    def read() -> Any:
-        return data_files.from_uploads(files, OWN_DATA, data_files.options_from(classes, label, shape, seed))
+    visitor = visitors.current()
+
+    def read() -> None:
+        options = data_files.options_from(classes, label, shape, seed)
+        _keep(visitor, OWN_DATA, data_files.from_uploads(files, OWN_DATA, options))
 
     _add("Add the data", OWN_DATA, files, read)
     own = visitors.own(OWN_DATA)

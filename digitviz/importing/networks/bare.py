@@ -11,42 +11,52 @@ from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.networks import Weights
 
-USE_PYTHON = "Pass the model itself to digitviz.add_network in Python, which follows what it does."
+USE_CLASS = (
+    "Name the model's class, as in `digitviz add-network FILE --model net.py:Net`, or export the model as ONNX. "
+    "Then its layers need no guessing."
+)
 MOST_ORDERS = 24
+BATCH_NORM = ("weight", "bias", "running_mean", "running_var")
 
 
 @dataclass(frozen=True, eq=False)
-class Slab:
+class BareLayer:
     """One layer's numbers, with the outputs first as PyTorch has them."""
 
     name: str
     weight: Tensor
     bias: Tensor | None
-    turned: bool = False  # the file had the outputs last, as Keras and scikit-learn do
+    transposed: bool = False  # the file had the outputs last, as Keras and scikit-learn do
+    norm: tuple[Tensor, ...] = ()  # the parts of its batch-norm, as BATCH_NORM lists them
 
     @property
     def is_conv(self) -> bool:
         return self.weight.ndim == 4
 
-    def turn(self) -> "Slab":
-        return replace(self, weight=self.weight.permute(3, 2, 0, 1) if self.is_conv else self.weight.T, turned=True)
+    def transpose(self) -> "BareLayer":
+        weight = self.weight.permute(3, 2, 0, 1) if self.is_conv else self.weight.T
+        return replace(self, weight=weight.contiguous(), transposed=True)
 
 
-def orders(arrays: Weights, ordered: bool, data: Dataset) -> list[list[Slab]]:
-    """Every sound way to make one chain of these arrays, from the data's pixels to its classes."""
-    if not ordered:
-        arrays = dict(sorted(arrays.items(), key=lambda item: _natural(item[0])))
-    slabs = _by_name(arrays) if any(_part(name) == "weight" for name in arrays) else _by_place(arrays)
-    ways = [way for way in (slabs, [slab.turn() for slab in slabs]) if all(map(_bias_fits, way))]
-    found = [way for way in ways if ordered and _is_chain(way, data)]
-    found = found or [order for way in ways for order in _search(way, data)]
-    if not found:
-        shapes = ", ".join("×".join(map(str, slab.weight.shape)) for slab in slabs[:12])
-        raise UserError(
-            f"Weights of shapes {shapes} and their biases do not lead from the {math.prod(data.shape)} pixels of "
-            f"{data.name} to its {len(data.classes)} classes. Were they trained on other data?"
-        )
-    return [order for order in found if order[0].turned == found[0][0].turned]
+Layers = tuple[BareLayer, ...]
+
+
+def orders(arrays: Weights, ordered: bool, data: Dataset) -> list[Layers]:
+    """Every order of these layers in which each fits the next, and the last gives the data's classes."""
+    names = list(arrays) if ordered else sorted(arrays, key=_natural)
+    arrays = {name: arrays[name].float() for name in names}
+    is_state_dict = any(name.rpartition(".")[2] == "weight" for name in arrays)
+    layers, norms = _by_name(arrays) if is_state_dict else (_by_place(arrays), {})
+    for way in (layers, tuple(layer.transpose() for layer in layers)):
+        if all(layer.bias is None or layer.bias.shape == layer.weight.shape[:1] for layer in way):
+            found = [way] if ordered and _is_chain(way, data) else _search(way, data)
+            if found:
+                return [_with_norms(order, norms) for order in found]
+    shapes = ", ".join("×".join(map(str, layer.weight.shape)) for layer in layers[:12])
+    raise UserError(
+        f"Weights of shapes {shapes} and their biases do not lead from the {math.prod(data.shape)} pixels of "
+        f"{data.name} to its {len(data.classes)} classes. Were they trained on other data? If not: {USE_CLASS}"
+    )
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
@@ -54,74 +64,83 @@ def _natural(name: str) -> list[tuple[int, str]]:
     return [(len(piece) if place % 2 else 0, piece) for place, piece in enumerate(re.split(r"(\d+)", name))]
 
 
-def _part(name: str) -> str:
-    return name.rpartition(".")[2]
+def _by_name(arrays: Weights) -> tuple[Layers, dict[str, tuple[Tensor, ...]]]:
+    """The layers and the batch-norms of a state dict, which has keys such as fc1.weight and bn1.running_mean."""
+    modules: dict[str, Weights] = {}
+    for key, values in arrays.items():
+        name, _, part = key.rpartition(".")
+        if part != "num_batches_tracked":
+            modules.setdefault(name, {})[part] = values
+    layers, norms = [], {}
+    for name, parts in modules.items():
+        if parts.keys() == set(BATCH_NORM):
+            norms[name] = tuple(parts[part] for part in BATCH_NORM)
+        elif parts.keys() - {"bias"} == {"weight"} and parts["weight"].ndim in (2, 4):
+            layers.append(BareLayer(name, parts["weight"], parts.get("bias")))
+        else:
+            raise UserError(f"{name[:60]!r} is not a dense layer, a convolution or a batch-norm. {USE_CLASS}")
+    return tuple(layers), norms
 
 
-def _by_name(arrays: Weights) -> list[Slab]:
-    """A state dict, with keys such as fc1.weight and fc1.bias."""
-    groups: dict[str, Weights] = {}
-    for name, values in arrays.items():
-        groups.setdefault(name.rpartition(".")[0].removeprefix("module."), {})[_part(name)] = values
-    for name, parts in groups.items():
-        if parts.keys() - {"bias"} != {"weight"} or parts["weight"].ndim not in (2, 4):
-            raise UserError(
-                f"{name[:60]!r} is not a linear or convolutional layer, and the file does not say where it belongs. "
-                f"{USE_PYTHON}"
-            )
-    return [Slab(name, parts["weight"], parts.get("bias")) for name, parts in groups.items()]
-
-
-def _by_place(arrays: Weights) -> list[Slab]:
+def _by_place(arrays: Weights) -> Layers:
     """Arrays under any names: the first bias goes with the first weights, and so on. It may be a row or a column."""
-    for name, values in arrays.items():
-        if values.ndim not in (1, 2, 4):
-            raise UserError(f"{name[:60]!r} has {values.ndim} dimensions, so it is not a layer's weights or biases.")
-    padded = all(values.ndim > 1 for values in arrays.values())
+    no_vectors = all(values.ndim > 1 for values in arrays.values())
     biases = {
         name: values.flatten()
         for name, values in arrays.items()
-        if values.ndim == 1 or (padded and values.ndim == 2 and 1 in values.shape)
+        if values.ndim == 1 or (no_vectors and values.ndim == 2 and 1 in values.shape)
     }
-    weights = {name: values for name, values in arrays.items() if name not in biases}
-    if not weights or len(biases) not in (0, len(weights)):
+    weights = {name: values for name, values in arrays.items() if values.ndim in (2, 4) and name not in biases}
+    if not weights or len(biases) not in (0, len(weights)) or len(weights) + len(biases) < len(arrays):
         raise UserError(
-            f"The file holds {len(weights)} arrays of weights and {len(biases)} of biases. "
+            f"Of the file's {len(arrays)} arrays, {len(weights)} look like weights and {len(biases)} like biases. "
             "It should hold each layer's weights followed by its biases, and nothing else."
         )
     unused = iter(biases.values())
-    return [Slab(name, weight, next(unused, None)) for name, weight in weights.items()]
+    return tuple(BareLayer(name, weight, next(unused, None)) for name, weight in weights.items())
 
 
-def _bias_fits(slab: Slab) -> bool:
-    return slab.bias is None or slab.bias.shape == slab.weight.shape[:1]
+def _with_norms(layers: Layers, norms: dict[str, tuple[Tensor, ...]]) -> Layers:
+    """Each batch-norm goes to the next layer of its width."""
+    waiting, joined = list(norms), []
+    for layer in layers:
+        fits = (
+            waiting
+            and layer is not layers[-1]
+            and all(part.shape == layer.weight.shape[:1] for part in norms[waiting[0]])
+        )
+        joined.append(replace(layer, norm=norms[waiting.pop(0)]) if fits else layer)
+    if waiting:
+        raise UserError(f"The file does not say where the batch-norm {waiting[0][:60]!r} belongs. {USE_CLASS}")
+    return tuple(joined)
 
 
-def _follows(before: Slab | None, slab: Slab, data: Dataset) -> bool:
-    inputs = slab.weight.shape[1]
+def _follows(before: BareLayer | None, layer: BareLayer, data: Dataset) -> bool:
+    inputs = layer.weight.shape[1]
     if before is None:
-        return inputs == (1 if slab.is_conv else math.prod(data.shape))
-    if before.is_conv and not slab.is_conv:
+        return inputs == (1 if layer.is_conv else math.prod(data.shape))
+    if before.is_conv and not layer.is_conv:
         return inputs % len(before.weight) == 0
-    return before.is_conv == slab.is_conv and inputs == len(before.weight)
+    return before.is_conv == layer.is_conv and inputs == len(before.weight)
 
 
-def _is_chain(slabs: list[Slab], data: Dataset) -> bool:
-    ends = not slabs[-1].is_conv and max(len(slabs[-1].weight), 2) == len(data.classes)
-    return ends and _follows(None, slabs[0], data) and all(_follows(*pair, data) for pair in pairwise(slabs))
+def _is_chain(layers: Layers, data: Dataset) -> bool:
+    if not layers or layers[-1].is_conv or max(len(layers[-1].weight), 2) != len(data.classes):
+        return False
+    return all(_follows(before, layer, data) for before, layer in pairwise((None, *layers)) if layer)
 
 
-def _search(slabs: list[Slab], data: Dataset) -> list[list[Slab]]:
+def _search(layers: Layers, data: Dataset) -> list[Layers]:
     """The orders in which the shapes fit. Layers whose names differ only in their numbers keep their order."""
-    stems = {slab: re.sub(r"\d+", "#", slab.name) for slab in slabs}
-    begun: list[list[Slab]] = [[]]
-    for _ in slabs:
+    stems = {layer: re.sub(r"\d+", "#", layer.name) for layer in layers}
+    begun: list[Layers] = [()]
+    for _ in layers:
         longer = []
         for order in begun:
-            first_unused = {stems[slab]: slab for slab in reversed(slabs) if slab not in order}
+            first_unused = {stems[layer]: layer for layer in reversed(layers) if layer not in order}
             last = order[-1] if order else None
-            longer += [[*order, slab] for slab in first_unused.values() if _follows(last, slab, data)]
+            longer += [(*order, layer) for layer in first_unused.values() if _follows(last, layer, data)]
         if len(longer) > MOST_ORDERS:
-            raise UserError(f"The order of these layers is ambiguous: neither names nor shapes give it. {USE_PYTHON}")
+            raise UserError(f"The order of these layers is ambiguous: neither names nor shapes give it. {USE_CLASS}")
         begun = longer
     return [order for order in begun if _is_chain(order, data)]

@@ -2,9 +2,11 @@
 
 import io
 import json
+import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -30,23 +32,21 @@ _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model", "net")
 class Contents(NamedTuple):
     arrays: Weights
     ordered: bool  # whether the file keeps the order in which they were saved
-    description: str | None = None  # of the steps, if digitviz wrote the file
+    description: str | None = None  # of the network, if digitviz wrote the file
 
 
-def read(file: Path | BinaryIO, filename: str, trusted: bool) -> Contents:
+def read(file: Path | BinaryIO, filename: str, trusted: bool) -> Contents | bytes:
+    """A file's arrays, or for ONNX its bytes."""
     suffix = PurePath(filename).suffix.lower()
     _check_kind(suffix, trusted)
     packed = _bytes(file, trusted)
-    reader = {".safetensors": _safetensors, ".npz": _npz}.get(suffix, _torch)
-    contents = reader(packed, trusted)
+    if suffix == ".onnx":
+        return packed
+    contents = _torch(packed) if suffix in _TORCH else (_npz if suffix == ".npz" else _safetensors)(packed, trusted)
     for name, values in contents.arrays.items():
         if values.is_complex() or values.is_quantized or values.is_sparse or values.is_meta or not values.numel():
             raise UserError(f"{name[:60]!r} in this file is not a plain array of weights.")
-    arrays = {name: values.detach().double() for name, values in contents.arrays.items()}
-    for name, values in arrays.items():
-        if not values.isfinite().all():
-            raise UserError(f"{name[:60]!r} holds NaN or infinite values. Training probably diverged.")
-    return contents._replace(arrays=arrays)
+    return contents
 
 
 def _check_kind(suffix: str, trusted: bool) -> None:
@@ -60,10 +60,10 @@ def _check_kind(suffix: str, trusted: bool) -> None:
     if suffix in _TORCH and not trusted:
         raise UserError(
             "PyTorch's own files are pickles, which only the command `digitviz add-network` opens. "
-            f"For a file to upload, run:\n{FROM_TORCH}"
+            f"For a file to upload, export the model as ONNX, or run:\n{FROM_TORCH}"
         )
-    if suffix not in (".safetensors", ".npz", *_TORCH):
-        raise UserError("A network's file must end in .safetensors or .npz, or on the command line in .pt or .pth.")
+    if suffix not in (".onnx", ".safetensors", ".npz", *_TORCH):
+        raise UserError("A network's file must end in .onnx, .safetensors or .npz, or on the command line .pt or .pth.")
 
 
 def _bytes(file: Path | BinaryIO, trusted: bool) -> bytes:
@@ -109,13 +109,15 @@ def _npz(packed: bytes, trusted: bool) -> Contents:
     return Contents({name: torch.from_numpy(values.astype(np.float64)) for name, values in arrays.items()}, True)
 
 
-def _torch(packed: bytes, trusted: bool) -> Contents:
+def _torch(packed: bytes) -> Contents:
     try:
-        saved = torch.load(io.BytesIO(packed), map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals(_plain_data()), warnings.catch_warnings(action="ignore"):
+            saved = torch.load(io.BytesIO(packed), map_location="cpu", weights_only=True)
     except Exception as error:
+        held = "is TorchScript" if "TorchScript" in str(error) else "is damaged, or holds more than weights"
         raise UserError(
-            "The file is damaged, or holds more than weights, such as a whole pickled model. Opening that could run "
-            f"code. Where the model is loaded, run:\n{FROM_PYTHON}"
+            f"The file {held}. Opening a whole saved model could run code, so save the weights alone. "
+            f"Where the model is loaded, run:\n{FROM_TORCH}"
         ) from error
     found = dict(_state_dicts(saved, ""))
     usual = [key for key in _CHECKPOINT_KEYS if key in found]
@@ -124,12 +126,20 @@ def _torch(packed: bytes, trusted: bool) -> Contents:
     return Contents(found[(usual or list(found))[0]], True)
 
 
+def _plain_data() -> list[Any]:
+    """What checkpoints often keep beside their weights: a script's options, and NumPy's numbers and arrays."""
+    makers: list[Any] = [np.float64().__reduce__()[0], np.empty(0).__reduce__()[0]]
+    in_numpy_1 = [(maker, f"numpy.core.multiarray.{maker.__name__}") for maker in makers]
+    dtypes = [type(np.dtype(code)) for code in "?bhilqBHILQefdU"]
+    return [Namespace, type(Path()), np.ndarray, np.dtype, *dtypes, *makers, *in_numpy_1]
+
+
 def _state_dicts(saved: object, key: str) -> Iterator[tuple[str, Weights]]:
     """The dicts with weights in a checkpoint, by key. An optimiser's are under numbers, and are passed over."""
     if not isinstance(saved, Mapping):
         return
     named = {name: value for name, value in saved.items() if isinstance(name, str)}
-    tensors = {name: value for name, value in named.items() if isinstance(value, Tensor)}
+    tensors = {name: value.detach() for name, value in named.items() if isinstance(value, Tensor)}
     if any(values.ndim > 1 for values in tensors.values()):
         yield key, tensors
     for name, value in named.items():

@@ -1,138 +1,133 @@
-"""What lies between bare weights: activations, padding and pooling. The usual layouts are tried on training images."""
+"""A layout is bare layers together with all that their file leaves out: padding, pooling, activations and scaling."""
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from digitviz.datasets import Dataset
-from digitviz.errors import UserError
-from digitviz.importing.networks import limits, links, scaling
-from digitviz.importing.networks.bare import USE_PYTHON, Slab
-from digitviz.importing.networks.links import Link
+import torch
+from torch import Tensor
+
+from digitviz.importing.networks.bare import BareLayer, Layers
 from digitviz.importing.networks.scaling import Scaling
+from digitviz.networks.graph import Builder, Graph, Value
+from digitviz.transforms import Shape
 
-MOST_CONVOLUTIONS = 4
-MOST_LAYOUTS = 40
-CONVINCING = 0.8  # the share of training images that a guessed layout must read
-
-_SHRINKS = {"max-pool": "2×2 max-pooling", "mean-pool": "2×2 mean-pooling", "stride": "a stride of 2", "": "no pooling"}
+LENET_SIDE = 32  # LeNet takes 32×32, so MNIST is often padded or resized for it
+MAX_POOL, MEAN_POOL, STRIDE, NO_POOL = "2×2 max-pooling", "2×2 mean-pooling", "a stride of 2", "no pooling"
+USUAL_ORDER = ("batch-norm", "activation", "pooling")
 
 
-class Plan(NamedTuple):
-    """The choices for one convolution."""
+class Geometry(NamedTuple):
+    """The choices that decide the size of each convolution's maps."""
 
-    padded: bool
-    shrink: str  # a key of _SHRINKS
+    enlarged: str = ""  # "padded" or "resized", if the images were brought to LENET_SIDE
+    padded: tuple[bool, ...] = ()  # for each convolution
+    pooling: tuple[str, ...] = ()  # likewise
+    global_mean: bool = False  # whether the last maps are averaged, rather than flattened
 
 
 class Layout(NamedTuple):
-    chain: list[Link]
-    assumed: str
+    layers: Layers
+    geometry: Geometry = Geometry()
+    activations: tuple[str, str] = ("relu", "relu")  # after convolutions, and after dense layers; may be "identity"
+    order: tuple[str, ...] = USUAL_ORDER  # of what follows each hidden layer
+    scaling: Scaling = Scaling()
+    outputs: tuple[int, ...] = ()  # each class's output, if they are not in the data's order
 
 
-def choose(orders: list[list[Slab]], activation: str, given: Scaling, data: Dataset, trusted: bool) -> Layout:
-    """The layout of lowest loss, among those in which the shapes fit."""
-    layouts = _all_layouts(orders, activation, data)
-    if not trusted:
-        layouts = _within_limits(layouts, data)
-    these = scaling.sample(data)
-    scores = [scaling.trial(given.links + layout.chain, these) for layout in layouts]
-    best, *rest = sorted(range(len(layouts)), key=lambda at: scores[at])
-    chain, assumed = layouts[best]
-    right = scores[best][1]
-    scaling.check(chain, given, data)
-    if right < CONVINCING and orders[0][0].is_conv:
-        raise UserError(
-            f"The file does not say what lies between its layers, and the best usual layout, with {activation}, reads "
-            f"only {right:.1%} of {len(these)} training images. {USE_PYTHON}"
-        )
-    if rest:
-        assumed += (
-            f" The file is ambiguous: {len(layouts)} layouts fit its shapes. This one has the lowest loss on "
-            f"{len(these)} training images and reads {right:.1%} of them; the next reads {scores[rest[0]][1]:.1%}."
-        )
-    return Layout(chain, assumed)
+def geometries(layers: Layers, shape: Shape) -> Iterator[Geometry]:
+    """The usual geometries that leave as many values as the first dense layer takes, the commonest first."""
+    count = sum(layer.is_conv for layer in layers)
+    enlargements = ("", "padded", "resized") if count and 24 <= min(shape) <= max(shape) < LENET_SIDE else ("",)
+    paddings = [tuple(place < padded for place in range(count)) for padded in (count, 0, 1, count - 1)]
+    poolings = [each for kind in (MAX_POOL, STRIDE, MEAN_POOL) for each in product((NO_POOL, kind), repeat=count)]
+    choices = product((False, True), enlargements, dict.fromkeys(poolings), dict.fromkeys(paddings))
+    for global_mean, enlarged, pooling, padded in choices:
+        geometry = Geometry(enlarged, padded, pooling, global_mean)
+        if _fits(layers, geometry, shape):
+            yield geometry
 
 
-def _all_layouts(orders: list[list[Slab]], activation: str, data: Dataset) -> list[Layout]:
-    fitting = [(slabs, plans) for slabs in orders for plans in _plans(slabs) if _fits(slabs, plans, data)]
-    if not fitting:
-        raise UserError(f"No usual padding and pooling fits these convolutions to {data.name}'s images. {USE_PYTHON}")
-    if len(fitting) > MOST_LAYOUTS:
-        raise UserError(f"These weights are ambiguous: too many layouts fit their shapes. {USE_PYTHON}")
-    return [Layout(list(_chain(*fit, activation)), _describe(*fit, activation)) for fit in fitting]
-
-
-def _within_limits(layouts: list[Layout], data: Dataset) -> list[Layout]:
-    """Layouts that are too large are not tried. If that is all of them, the refusal says why."""
-    small = []
-    for layout in layouts:
-        with suppress(UserError):
-            limits.check(links.assemble(layout.chain, data.shape))
-            small.append(layout)
-    if not small:
-        limits.check(links.assemble(layouts[0].chain, data.shape))
-    return small
-
-
-def _plans(slabs: list[Slab]) -> list[dict[Slab, Plan]]:
-    """Padding on every convolution, none or only the first; and one way of shrinking, after any of them."""
-    convs = [slab for slab in slabs if slab.is_conv]
-    if len(convs) > MOST_CONVOLUTIONS:
-        raise UserError(f"The layout of more than {MOST_CONVOLUTIONS} convolutions cannot be guessed. {USE_PYTHON}")
-    plans = {
-        tuple(Plan(place < padded, shrink) for place, shrink in enumerate(shrinks))
-        for padded, kind in product((0, 1, len(convs)), _SHRINKS)
-        for shrinks in product(("", kind), repeat=len(convs))
-    }
-    return [dict(zip(convs, plan, strict=True)) for plan in sorted(plans)]
-
-
-def _padding(slab: Slab, plan: Plan) -> list[int]:
-    return [(size - 1) // 2 * plan.padded for size in slab.weight.shape[2:]]
-
-
-def _fits(slabs: list[Slab], plans: dict[Slab, Plan], data: Dataset) -> bool:
-    """Whether the convolutions leave as many values as the first dense layer takes."""
-    channels, sides = 1, list(data.shape)
-    for slab, plan in plans.items():
-        if slab.turned and plan == Plan(True, "stride"):  # Keras pads these on one side only, which no step here does
+def _fits(layers: Layers, geometry: Geometry, shape: Shape) -> bool:
+    channels, sides = 1, [LENET_SIDE, LENET_SIDE] if geometry.enlarged else list(shape)
+    for layer, padded, pooling in zip(layers, geometry.padded, geometry.pooling, strict=False):
+        if layer.transposed and padded and pooling == STRIDE:  # Keras pads these on one side only
             return False
-        sizes = zip(sides, _padding(slab, plan), slab.weight.shape[2:], strict=True)
-        channels, sides = len(slab.weight), [side + 2 * padding - size + 1 for side, padding, size in sizes]
-        if plan.shrink:
-            sides = [(side + (plan.shrink == "stride")) // 2 for side in sides]
+        sizes = zip(sides, _padding(layer, padded), layer.weight.shape[2:], strict=True)
+        channels, sides = len(layer.weight), [side + 2 * padding - size + 1 for side, padding, size in sizes]
+        if pooling != NO_POOL:
+            sides = [math.ceil(side / 2) if pooling == STRIDE else side // 2 for side in sides]
         if min(sides) < 1:
             return False
-    return channels * math.prod(sides) == slabs[len(plans)].weight.shape[1]
+    inputs = layers[len(geometry.padded)].weight.shape[1]
+    if geometry.global_mean:
+        return inputs == channels and bool(geometry.padded) and max(sides) > 1
+    return inputs == channels * math.prod(sides)
 
 
-def _chain(slabs: list[Slab], plans: dict[Slab, Plan], activation: str) -> Iterator[Link]:
-    for place, slab in enumerate(slabs):
-        plan, weight = plans.get(slab), slab.weight
-        if place == len(plans):
-            yield links.plain("flatten")
-            if plans and slab.turned:  # Keras flattens with the channels last
-                weight = weight.unflatten(1, (-1, len(slabs[place - 1].weight))).transpose(1, 2).flatten(1)
-        if plan:
-            yield links.conv(weight, slab.bias, padding=_padding(slab, plan), stride=1 + (plan.shrink == "stride"))
-        elif slab is slabs[-1] and len(weight) == 1:
-            yield links.two_scores(links.dense(weight, slab.bias))
-        else:
-            yield links.dense(weight, slab.bias)
-        if slab is not slabs[-1]:
-            yield links.plain(activation)
-        if plan and plan.shrink.endswith("pool"):
-            yield links.plain(plan.shrink, kernel_size=2)
+def _padding(layer: BareLayer, padded: bool) -> list[int]:
+    return [(size - 1) // 2 if padded else 0 for size in layer.weight.shape[2:]]
 
 
-def _describe(slabs: list[Slab], plans: dict[Slab, Plan], activation: str) -> str:
-    if len(slabs) == 1:
-        return "It holds the bare weights of one linear layer."
-    names = ", ".join(slab.name[:40] for slab in slabs)
-    text = f"It holds bare weights, so the layers are assumed to run in the order {names}, with {activation} between."
-    for slab, (padded, shrink) in plans.items():
-        text += f" {slab.name[:40]} is assumed to have {'' if padded else 'no '}padding and {_SHRINKS[shrink]}."
-    return text
+def build(layout: Layout, shape: Shape) -> Graph:
+    b, geometry = Builder(shape), layout.geometry
+    convs = [layer for layer in layout.layers if layer.is_conv]
+    x = b.images
+    if geometry.enlarged == "resized":
+        x = b.call("upsample_bilinear2d.vec", x, [LENET_SIDE, LENET_SIDE], False, None)
+    if geometry.enlarged == "padded":  # with blank pixels, which scaling has turned into its offset
+        rows, columns = (LENET_SIDE - side for side in shape)
+        margins = [columns // 2, columns - columns // 2, rows // 2, rows - rows // 2]
+        x = b.call("pad", x, margins, "constant", layout.scaling.offset)
+    for layer, padded, pooling in zip(convs, geometry.padded, geometry.pooling, strict=True):
+        x = b.conv(x, layer.weight, layer.bias, stride=2 if pooling == STRIDE else 1, padding=_padding(layer, padded))
+        x = _after(b, x, layer, layout.activations[0], pooling, layout.order)
+    if geometry.global_mean:
+        x = b.call("adaptive_avg_pool2d", x, [1, 1])
+    x = b.call("flatten.using_ints", x, 1)
+    first, *rest = layout.layers[len(convs) :]
+    if convs and first.transposed:  # Keras flattens with the channels last
+        first = replace(first, weight=first.weight.unflatten(1, (-1, len(convs[-1].weight))).transpose(1, 2).flatten(1))
+    *hidden, last = first, *rest
+    for layer in hidden:
+        x = _after(b, b.dense(x, layer.weight, layer.bias), layer, layout.activations[1], NO_POOL, layout.order)
+    x = b.dense(x, *(_for_each_class(part, layout.outputs) for part in (last.weight, last.bias) if part is not None))
+    return b.finish(x).rescaled(layout.scaling.scale, layout.scaling.offset)
+
+
+def _for_each_class(values: Tensor, outputs: tuple[int, ...]) -> Tensor:
+    if len(values) == 1:  # one output z for two classes: −z/2 and z/2 give the same probabilities through softmax
+        values = torch.cat([-values, values]) / 2
+    return values[list(outputs)] if outputs else values
+
+
+def _after(b: Builder, x: Value, layer: BareLayer, activation: str, pooling: str, order: tuple[str, ...]) -> Value:
+    for step in order:
+        if step == "batch-norm" and layer.norm:
+            x = b.call("batch_norm", x, *layer.norm, False, 0.1, 1e-5, False)
+        if step == "activation" and activation != "identity":
+            x = b.call(activation.replace("-", "_"), x)
+        if step == "pooling" and pooling in (MAX_POOL, MEAN_POOL):
+            x = b.call("max_pool2d" if pooling == MAX_POOL else "avg_pool2d", x, [2, 2])
+    return x
+
+
+def describe(layout: Layout) -> str:
+    """What a layout assumes, as a list in words."""
+    geometry, parts = layout.geometry, [str(layout.scaling)]
+    if geometry.enlarged:
+        parts.append(f"images {geometry.enlarged} to {LENET_SIDE}×{LENET_SIDE}")
+    for place, layer in enumerate(layout.layers[:-1]):
+        steps = {"batch-norm": "batch-norm" if layer.norm else "", "activation": layout.activations[1], "pooling": ""}
+        name = layer.name[-40:]
+        if layer.is_conv:
+            steps |= {"activation": layout.activations[0], "pooling": geometry.pooling[place]}
+            name += " (padded)" if geometry.padded[place] else " (not padded)"
+        parts.append(f"{name} with {', '.join(steps[step] for step in layout.order if steps[step])}")
+        if geometry.global_mean and place == len(geometry.padded) - 1:
+            parts.append("a global mean")
+    if layout.outputs:
+        parts.append(f"the classes at outputs {', '.join(map(str, layout.outputs))}")
+    return "; ".join(parts).replace("identity", "no activation")

@@ -1,48 +1,38 @@
-"""The two ways in: a model in memory, and a file of weights."""
+"""The two ways in: a model in memory, and a file."""
 
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
-import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import nn
 
-from digitviz import transforms
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.importing.networks import bare, exports, files, layouts, limits, links, scikit, tracing
+from digitviz.importing.networks import bare, checks, exports, files, guessing, limits, model_class, scikit
 from digitviz.importing.networks import scaling as scalings
+from digitviz.importing.networks.capture import capture
+from digitviz.importing.networks.guessing import Guess
+from digitviz.importing.networks.scaling import Scaling
 from digitviz.networks import ACTIVATIONS, Network
 from digitviz.recipe import IMPORTED, Recipe
-from digitviz.run import Run
-
-COMPARED = 100  # images on which a copy must agree with the original
-TOLERANCE = 1e-3  # in probability; the copy rounds to float32
-LARGEST = 1e12  # an activation beyond this is too near to overflow for the analyses
+from digitviz.run import Examples, Run
 
 
-def from_model(model: Any, data: Dataset, scaling: str = "0-1") -> Run:
+class DoubtfulGuess(UserError):
+    """An import that may be wrong. Its `run` is for the user to accept or not."""
+
+    def __init__(self, doubt: str, run: Run) -> None:
+        super().__init__(doubt)
+        self.run = run
+
+
+def from_model(model: Any, data: Dataset, scaling: str | None = None, untrained: bool = False) -> Run:
     """A checked copy of a torch module or a fitted scikit-learn classifier. The original is left as it is."""
-    given = scalings.parse(scaling, data)
-    images = scalings.sample(data)[:COMPARED].images
-    if isinstance(model, nn.Module):
-        model = getattr(model, "_orig_mod", model)  # what torch.compile wraps
-        model = nn.Sequential(*model.chain) if isinstance(model, Network) else model
-        _check_finite(model)
-        chain, wanted = tracing.translate(model, given.apply(images))
-        source = f"PyTorch model ({type(model).__name__}) in evaluation mode, so with any dropout off"
-    else:
-        chain, wanted = scikit.translate(model, given.apply(images), data)
-        source = f"scikit-learn {type(model).__name__}"
-    network = links.assemble(given.links + chain, data.shape)
+    if isinstance(model, Network) and scaling is None:
+        scaling = "0-1"
     recipe = Recipe(data=data.name, architecture=IMPORTED)
-    _check_runs(network, recipe, data)
-    _check_same(network, images, wanted)
-    scalings.check(chain, given, data)
-    origin = f"Copied from a {source}, and checked against it on {len(images)} training images. {given.sentence}"
-    if sum(bool(link.weights) for link in chain) > len(network.state_dict()) // 2:
-        origin += " Batch-norms and other fixed scalings are folded into the weights next to them."
-    return Run(recipe, data, network, origin=origin)
+    guess = _copy(model, scalings.to_try(scaling, data), checks.sample(data, recipe), data)
+    origin = f"Copied from a {type(model).__name__}, and checked against it on {checks.COMPARED} training images."
+    return _checked(guess, origin, recipe, data, untrained, "To add an untrained network, pass untrained=True.")
 
 
 def from_file(
@@ -50,59 +40,65 @@ def from_file(
     filename: str,
     data: Dataset,
     *,
+    model: str | None = None,
     activation: str | None = None,
-    scaling: str = "0-1",
+    scaling: str | None = None,
+    untrained: bool = False,
     trusted: bool = False,
 ) -> Run:
-    """The network in a file of weights. Only the command line is `trusted`: it opens .pt files, of any size."""
+    """The network in a file. Only the command line is `trusted`: it opens .pt files, of any size, and names a `model`."""
     if activation and activation not in ACTIVATIONS:
         raise UserError(f"activation must be one of {', '.join(ACTIVATIONS)}, not {activation!r}.")
-    given = scalings.parse(scaling, data)
-    arrays, ordered, description = files.read(file, filename, trusted)
-    if description is None:
-        layout = layouts.choose(bare.orders(arrays, ordered, data), activation or "relu", given, data, trusted)
-        recipe = Recipe(data=data.name, architecture=IMPORTED)
-        network = links.assemble(given.links + layout.chain, data.shape)
-        assumed = f"{layout.assumed} {given.sentence}"
+    pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)
+    these, origin = checks.sample(data, recipe), f"Read from {PurePath(filename).name[-80:]}"
+    way_out = f"To add an untrained network, {'pass --untrained' if trusted else 'switch on Untrained'}."
+    contents = files.read(file, filename, trusted)
+    if isinstance(contents, bytes):
+        if model:
+            raise UserError("An ONNX file holds the whole network, so leave out --model.")
+        guess = _from_onnx(contents, pixels, these, data, trusted)
+    elif model and trusted:
+        guess = _copy(model_class.load(model, contents.arrays), pixels, these, data)
+        origin += f" into {PurePath(model).name}, and checked against that on {checks.COMPARED} training images"
+    elif contents.description is not None:
+        recipe, network = exports.restore(contents.description, contents.arrays, data, trusted)
+        guess, origin = Guess(network), f"{origin}, an export of digitviz, so nothing is assumed"
     else:
-        recipe, network = exports.restore(description, arrays, data, trusted)
-        assumed = (
-            "It was exported by digitviz and states its own steps, activations and scaling, so nothing is assumed."
-        )
+        checks.finite(contents.arrays)
+        orders = bare.orders(contents.arrays, contents.ordered, data)
+        guess = guessing.layout(orders, activation, pixels, these, data, trusted)
+        origin, way_out = f"{origin}, which holds bare weights", f"If not: {bare.USE_CLASS} {way_out}"
+    return _checked(guess, f"{origin}.", recipe, data, untrained, way_out)
+
+
+def _copy(model: Any, pixels: list[Scaling], these: Examples, data: Dataset) -> Guess:
+    images = these[: checks.COMPARED].images * pixels[0].scale + pixels[0].offset
+    if isinstance(model, nn.Module):
+        checks.finite(dict(model.named_parameters()))
+        network, wanted = capture(model, images, len(data.classes))
+    else:
+        network, wanted = scikit.translate(model, images, data)
+    checks.runs(network, images, data)
+    checks.same(network, images, wanted)
+    return guessing.scaling(network, pixels, these)
+
+
+def _from_onnx(packed: bytes, pixels: list[Scaling], these: Examples, data: Dataset, trusted: bool) -> Guess:
+    from digitviz.importing.networks import onnx  # slow to import
+
+    network = onnx.read(packed, data.shape, trusted)
     if not trusted:
         limits.check(network)
-    _check_runs(network, recipe, data)
-    return Run(recipe, data, network, origin=f"Read from {PurePath(filename).name[-80:]}. {assumed}")
+    checks.runs(network, these[: checks.COMPARED].images * pixels[0].scale + pixels[0].offset, data)
+    return guessing.scaling(network, pixels, these)
 
 
-def _check_finite(model: nn.Module) -> None:
-    for name, values in model.state_dict().items():
-        if isinstance(values, Tensor) and not nn.parameter.is_lazy(values) and not values.isfinite().all():
-            raise UserError(f"{name[:60]!r} holds NaN or infinite values. Training probably diverged.")
-
-
-@torch.no_grad()
-def _check_runs(network: Network, recipe: Recipe, data: Dataset) -> None:
-    _check_finite(network)
-    images = transforms.arrange(scalings.sample(data)[:COMPARED].images, recipe)
-    try:
-        activations = network.activations(torch.from_numpy(images))
-    except (RuntimeError, TypeError) as error:
-        raise UserError(f"This network does not run on the images of {data.name}.") from error
-    for name, values in activations.items():
-        if not values.abs().max() < LARGEST:  # NaN fails this too
-            raise UserError(f"The values in layer {name} run out of bounds. Training probably diverged.")
-    if (outputs := activations["output"].shape[1]) != len(data.classes):
-        raise UserError(f"This network has {outputs} outputs, but {data.name} has {len(data.classes)} classes.")
-    if network.layers["output"].units != outputs:
-        raise UserError("This network's last layer should have one unit for each class.")
-
-
-@torch.no_grad()
-def _check_same(network: Network, images: np.ndarray, wanted: Tensor) -> None:
-    gap = float((network(torch.from_numpy(images)).softmax(1) - wanted).abs().max())
-    if not gap <= TOLERANCE:
-        raise UserError(
-            f"At the output layer, the copy's probabilities differ from the model's by up to {gap:.2g}. "
-            "Does the model take other steps for some images than for others?"
-        )
+def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained: bool, way_out: str) -> Run:
+    these = checks.sample(data, recipe)
+    checks.runs(guess.network, these[: checks.COMPARED].images, data)
+    if not untrained:
+        checks.has_learned(checks.confusion(guess.network, these, len(data.classes)), data, way_out)
+    run = Run(recipe, data, guess.network, origin=f"{origin} Assumed: {guess.assumed}." if guess.assumed else origin)
+    if guess.doubt:
+        raise DoubtfulGuess(guess.doubt, run)
+    return run

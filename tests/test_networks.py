@@ -87,7 +87,9 @@ def test_a_patch_in_one_thread_is_not_seen_in_another():
     model = network("mlp")
     with ThreadPoolExecutor(1) as pool:
         seen = []
-        model.activations(X, patches={"hidden1": lambda values: seen.append(pool.submit(model, X).result()) or values * 0})
+        model.activations(
+            X, patches={"hidden1": lambda values: seen.append(pool.submit(model, X).result()) or values * 0}
+        )
     torch.testing.assert_close(seen[0], model(X))
 
 

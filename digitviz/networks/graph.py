@@ -21,7 +21,9 @@ from digitviz.transforms import Shape
 
 Step = dict[str, Any]
 
-_DTYPES = {str(dtype): dtype for dtype in (torch.float32, torch.float64, torch.int32, torch.int64, torch.uint8, torch.bool)}
+_DTYPES = {
+    str(dtype): dtype for dtype in (torch.float32, torch.float64, torch.int32, torch.int64, torch.uint8, torch.bool)
+}
 _FACTORIES = {"zeros", "ones", "full", "arange", "eye", "linspace", "scalar_tensor"}
 _SOFTMAXES = {"softmax.int", "log_softmax.int"}
 
@@ -63,13 +65,17 @@ class Graph(Network):
             else:
                 device = {"device": images.device} if step["op"].partition(".")[0] in _FACTORIES else {}
                 values[number] = _operation(step["op"])(*args, **kwargs | device)
-            values = {key: value for key, value in values.items() if key == number or self.last_use.get(key, 0) > number}
+            values = {
+                key: value for key, value in values.items() if key == number or self.last_use.get(key, 0) > number
+            }
         return values[len(self.blueprint["steps"])]
 
     def rescaled(self, scale: float, offset: float) -> "Graph":
         """A graph that first turns each pixel into pixel × scale + offset."""
         old_scale, old_offset = self.blueprint["scaling"]
-        return Graph(self.blueprint | {"scaling": [scale * old_scale, offset * old_scale + old_offset]}, self.state_dict())
+        return Graph(
+            self.blueprint | {"scaling": [scale * old_scale, offset * old_scale + old_offset]}, self.state_dict()
+        )
 
 
 def _resolve(argument: Any, look_up: dict[str, Callable[[Any], Any]]) -> Any:

@@ -36,7 +36,9 @@ class Network(nn.Module):
         height, width = self.shape
         if images.shape[1:] not in ((height, width), (1, height, width), (height * width,)):
             raise UserError(f"This network takes images of shape (n, {height}, {width}), not {tuple(images.shape)}.")
-        return images.reshape(-1, height, width, 1).permute(0, 3, 1, 2)  # (n, 1, height, width), channels last for speed
+        return images.reshape(-1, height, width, 1).permute(
+            0, 3, 1, 2
+        )  # (n, 1, height, width), channels last for speed
 
     def activations(
         self, images: Tensor, names: Iterable[str] | None = None, patches: Mapping[str, Patch] | None = None
@@ -69,14 +71,18 @@ class Network(nn.Module):
     ) -> dict[str, Tensor]:
         points, found = self.structure.points, {}
         if unknown := {*names, *patches} - {PIXELS, OUTPUT, *points}:
-            raise UserError(f"There is no activation {min(unknown)!r}. There are: {PIXELS}, {', '.join(points)}, {OUTPUT}.")
+            raise UserError(
+                f"There is no activation {min(unknown)!r}. There are: {PIXELS}, {', '.join(points)}, {OUTPUT}."
+            )
         changes = [*((layer, _zeroing(units)) for layer, units in self.off), *patches.items()]
         watched = {points[name].call for name in (*names, *dict(changes)) if name in points}
 
         def arrive(here: list[str], values: Tensor) -> Tensor:
             for name, patch in changes:
                 values = patch(values) if name in here else values
-            found.update({name: values.clone() if self.structure.in_place else values for name in here if name in names})
+            found.update(
+                {name: values.clone() if self.structure.in_place else values for name in here if name in names}
+            )
             if len(found) == len({*names}):
                 raise _Found
             return values

@@ -130,7 +130,12 @@ def _still_opens(name: str) -> bool:
 def _training_code() -> str:
     """A digest of the source that turns a recipe into weights, so that whoever edits it gets new runs."""
     package = Path(__file__).parents[1]
-    sources = [package / "run.py", package / "transforms.py", *package.glob("training/*.py"), *package.glob("networks/**/*.py")]
+    sources = [
+        package / "run.py",
+        package / "transforms.py",
+        *package.glob("training/*.py"),
+        *package.glob("networks/**/*.py"),
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
 
 

@@ -39,7 +39,9 @@ class Optimiser:
         gradients: list = [values.grad for values in self.parameters]
         rate = rate_at(self.recipe, self.taken / self.steps)
         shared: dict = {"lr": rate, "weight_decay": self.recipe.weight_decay, "maximize": False, "foreach": False}
-        if self.recipe.optimiser == "adam":  # AdamW: decay added to the gradient breeds denormal numbers, which are slow
+        if (
+            self.recipe.optimiser == "adam"
+        ):  # AdamW: decay added to the gradient breeds denormal numbers, which are slow
             state: tuple = self.means, self.squares, [], self.counts
             adam(self.weights, gradients, *state, decoupled_weight_decay=True, **_ADAM, **shared)
         else:

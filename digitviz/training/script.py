@@ -139,7 +139,10 @@ def _import_block(lines: set[str]) -> str:
 
 def _model(run: Run) -> str:
     arguments = arguments_for(run.recipe, run.model.shape, len(run.data.classes))
-    spelled = [f"{name}=nn.{type(value).__name__}()" if isinstance(value, nn.Module) else f"{name}={value!r}" for name, value in arguments.items()]
+    spelled = [
+        f"{name}=nn.{type(value).__name__}()" if isinstance(value, nn.Module) else f"{name}={value!r}"
+        for name, value in arguments.items()
+    ]
     return f"torch.manual_seed({run.recipe.seed})\nmodel = {type(run.model).__name__}({', '.join(spelled)})"
 
 

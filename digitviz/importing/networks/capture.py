@@ -16,7 +16,16 @@ from digitviz.networks.graph import Batch, Builder, Graph, Value
 from digitviz.networks.tracing import Intercept, tensors_in
 
 TRACED = 7  # images in the batch that is exported
-_UNCHANGED = {"dropout", "feature_dropout", "alpha_dropout", "clone", "alias", "detach", "contiguous", "lift_fresh_copy"}
+_UNCHANGED = {
+    "dropout",
+    "feature_dropout",
+    "alpha_dropout",
+    "clone",
+    "alias",
+    "detach",
+    "contiguous",
+    "lift_fresh_copy",
+}
 _RENAMED = {"view": "reshape", "_unsafe_view": "reshape", "_softmax": "softmax.int", "_log_softmax": "log_softmax.int"}
 
 
@@ -52,7 +61,9 @@ def _evaluation_copy(model: nn.Module) -> nn.Module:
     while isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel) or hasattr(model, "_orig_mod"):
         model = next(model.children())  # _orig_mod is what torch.compile wraps
     if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
-        raise UserError("This is a TorchScript model, which torch cannot export. Pass the module that it was made from.")
+        raise UserError(
+            "This is a TorchScript model, which torch cannot export. Pass the module that it was made from."
+        )
     # deepcopy refuses a tensor that autograd is following, such as an activation that `forward` kept.
     kept = [value for module in model.modules() for value in tensors_in(vars(module)) if not value.is_leaf]
     try:
@@ -98,7 +109,9 @@ def _export(module: nn.Module, pixels: Tensor) -> torch.export.ExportedProgram:
     try:
         with redirect_stderr(io.StringIO()):  # where a failure prints its whole graph
             program = torch.export.export(module, (pixels,), dynamic_shapes=any_batch, strict=False)
-            in_place = any(getattr(node.target, "_schema", None) and node.target._schema.is_mutable for node in program.graph.nodes)
+            in_place = any(
+                getattr(node.target, "_schema", None) and node.target._schema.is_mutable for node in program.graph.nodes
+            )
             return program.run_decompositions({}) if in_place else program
     except Exception as error:
         raise UserError(
@@ -137,7 +150,9 @@ def _step(node: fx.Node, args: Any, kwargs: dict[str, Any], builder: Builder) ->
         several = node.args[0].target  # type: ignore[union-attr]
         return args[0] if "batch_norm" in str(several) else builder.call("getitem", *args)
     name = getattr(target, "__name__", str(target)).removesuffix(".default")
-    kwargs = {key: value for key, value in kwargs.items() if key not in ("device", "layout", "pin_memory", "memory_format")}
+    kwargs = {
+        key: value for key, value in kwargs.items() if key not in ("device", "layout", "pin_memory", "memory_format")
+    }
     x, *rest = args
     constant = [isinstance(item, Tensor | None) for item in rest]
     if name in _UNCHANGED:
@@ -147,7 +162,9 @@ def _step(node: fx.Node, args: Any, kwargs: dict[str, Any], builder: Builder) ->
         return x if same else builder.call("_to_copy", x, dtype=example.dtype)
     if name == "squeeze":  # which would also drop a batch of one
         sizes = node.args[0].meta["val"].shape  # type: ignore[union-attr]
-        return builder.call("squeeze.dims", x, [axis for axis, size in enumerate(sizes) if type(size) is int and size == 1])
+        return builder.call(
+            "squeeze.dims", x, [axis for axis, size in enumerate(sizes) if type(size) is int and size == 1]
+        )
     if name == "_native_batch_norm_legit_no_training":
         return builder.call("batch_norm", *args[:5], False, *args[5:], False)
     if name == "linear" and all(constant) and rest[0].ndim == 2:

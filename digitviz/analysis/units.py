@@ -9,7 +9,7 @@ from digitviz.analysis.responses import answers, is_active, mean_active, respons
 from digitviz.analysis.statistics import mean_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
-from digitviz.networks import Network
+from digitviz.networks import Layer, Network
 from digitviz.run import Run, examples, split_sizes
 
 RARE = 0.01  # a unit is rarely active below this share of the training images

@@ -16,7 +16,7 @@ from digitviz.relatives import linear_for
 from digitviz.run import Run
 
 EXPLAINED = folded(
-    mathematics="A layer turns its input <i>x</i> into <i>f</i>(<i>Wx</i> + <i>b</i>). The last gives a score "
+    mathematics="A plain layer turns its input <i>x</i> into <i>f</i>(<i>Wx</i> + <i>b</i>). The last gives a score "
     "<i>z</i> for each class, and softmax makes probabilities of them: <i>p<sub>k</sub></i> = e<sup><i>z<sub>k</sub>"
     "</i></sup> / Σ e<sup><i>z<sub>j</sub></i></sup>. The loss is −ln <i>p</i> of the right class. A share <i>s</i> "
     "of <i>n</i> test images has the standard error √(<i>s</i>(1 − <i>s</i>) / <i>n</i>).",

@@ -22,7 +22,7 @@ ENTRY_BYTES = 500  # for its key and its place in the cache
 class Record:
     """What an analysis found. Each subclass is a frozen dataclass.
 
-    A cache never reads a record's arrays. It knows the record by the cached call that made it, or else as one of a kind.
+    A cache never reads a record's arrays. It knows a record by the cached call that made it, or else as unique.
     """
 
     def __init_subclass__(cls) -> None:

@@ -18,11 +18,11 @@ from digitviz.figures.unit import detail
 from digitviz.run import Run
 
 EXPLAINED = folded(
-    mathematics="A unit computes <i>f</i>(<i>w</i> · <i>x</i> + <i>b</i>). In the first layer, <i>w</i> has one "
-    "number for each pixel that the unit sees, so it can be drawn. A ReLU is <i>f</i>(<i>z</i>) = max(0, <i>z</i>): "
+    mathematics="A plain unit computes <i>f</i>(<i>w</i> · <i>x</i> + <i>b</i>). Where a layer looks straight at the "
+    "image, <i>w</i> has a number for each pixel, and can be drawn. A ReLU is <i>f</i>(<i>z</i>) = max(0, <i>z</i>): "
     "where <i>z</i> is below zero its slope is zero, and no gradient reaches <i>w</i>.",
     misreading="“This hidden unit detects sevens.” Only a linear network's weights are templates of the classes. A "
-    "hidden unit feeds every unit of the next layer, and usually answers to several classes: see its bars.",
+    "hidden unit feeds many units of the next layer, and usually answers to several classes: see its bars.",
 )
 
 
@@ -31,7 +31,7 @@ def units_page(run: Run) -> None:
     summary = st.container()
     with controls.row() as row:
         layer = row.menu("Layer", "layer", hidden or {"output": "output"})
-        by = row.menu("Sort by", "sort", units.ORDERS) if hidden else "index"
+        by = row.menu("Sort by", "sort", units.orders(run, layer)) if hidden else "index"
         part = row.menu("Units", "part", units.parts(run, layer))
         run = run.at(row.slider("Epoch", "epoch", run.epochs, run.kept, "From the initial weights to the last."))
         own_scale = row.switch("Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range.")
@@ -46,12 +46,11 @@ def units_page(run: Run) -> None:
     shown = thumbnails(run, layer, units.order(run, layer, by, part), unshuffle)
     left, right = st.columns([7, 5])
     if hidden:
-        activity, has_maps = units.activity(run, layer), run.model.layers[layer].kind == "conv"
+        activity, maps = units.activity(run, layer), units.feature_maps(ablated, layer, image or 0)
         with summary:
             show("summary", figures.summary(activity, float(mean_active(run, layer))))
         with left:
-            maps = has_maps and figures.feature_maps(units.image_maps(ablated, layer, image or 0))
-            show("grid", figures.grid(activity, shown, off, own_scale), maps)
+            show("grid", figures.grid(activity, shown, off, own_scale), maps and figures.feature_maps(maps))
     else:
         with summary:
             show("summary", figures.no_hidden_units(shown))

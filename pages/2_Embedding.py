@@ -6,12 +6,22 @@ from digitviz.ui import address, controls
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
-from digitviz.analysis.embedding import COMPONENTS, Plane, layers_of, overlap, scatter, selection, spread_images, usual_layer, usual_pair
+from digitviz.analysis.embedding import (
+    COMPONENTS,
+    Plane,
+    layers_of,
+    overlap,
+    scatter,
+    selection,
+    spread_images,
+    usual_layer,
+    usual_pair,
+)
 from digitviz.analysis.reading import explain_test_image
 from digitviz.figures import embedding as figures
 from digitviz.figures import reading
-from digitviz.figures.toolkit.markup import folded
 from digitviz.figures.solid import solid_scatter
+from digitviz.figures.toolkit.markup import folded
 from digitviz.run import Run
 
 EXPLAINED = folded(

@@ -6,12 +6,12 @@ from digitviz.ui import address, catalog, controls
 from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 
+from digitviz.analysis.mistakes import cell_gallery, compare, confusion, first_in_cell, fixes, usual_cell
+from digitviz.analysis.reading import explain_test_image
 from digitviz.figures import mistakes, reading
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import folded, heading, side_by_side
 from digitviz.relatives import title
-from digitviz.analysis.mistakes import cell_gallery, compare, confusion, first_in_cell, fixes, usual_cell
-from digitviz.analysis.reading import explain_test_image
 from digitviz.run import Run
 
 EXPLAINED = folded(

@@ -3,18 +3,26 @@
 import base64
 import io
 import re
+from dataclasses import replace
+from importlib import import_module
+from inspect import isfunction, ismodule
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import digitviz
+from digitviz import cache
 from digitviz.analysis.embedding import Plane, scatter, selection
+from digitviz.analysis.mistakes import confusion
 from digitviz.analysis.thumbnails import thumbnails
+from digitviz.datasets import APP
 from digitviz.figures import embedding
-from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars
-from digitviz.figures.toolkit.pixels import Scale, picture
+from digitviz.figures.mistakes import matrix
 from digitviz.figures.thumbnails import pictures
+from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars
+from digitviz.figures.toolkit.markup import join
+from digitviz.figures.toolkit.pixels import Scale, picture
 
 RUN = digitviz.load("digits-mlp")
 
@@ -22,6 +30,34 @@ RUN = digitviz.load("digits-mlp")
 def pixels_of(html):
     content = base64.b64decode(re.search('base64,([^"]*)', html)[1])
     return np.asarray(Image.open(io.BytesIO(content)).convert("RGB")).astype(int)
+
+
+def test_no_figure_runs_an_analysis():
+    """Figures import the classes of records. The only functions that they may import are those of words and numbers."""
+    paths = [path for path in (APP / "digitviz").rglob("*.py") if "figures" in (path.stem, *path.parent.parts[-2:])]
+    names = [".".join(path.relative_to(APP).with_suffix("").parts).removesuffix(".__init__") for path in paths]
+    assert {"digitviz.figures.units", "digitviz.classroom.figures"} < set(names)
+    for name in names:
+        for thing in vars(import_module(name)).values():
+            home = thing.__name__ if ismodule(thing) else thing.__module__ if isfunction(thing) else ""
+            if re.match(r"digitviz\.(analysis|playground|classroom)", home):
+                assert re.search("figures|wording|statistics", home), (name, thing)
+
+
+def test_a_figure_carries_its_numbers_and_styles():
+    found = confusion(RUN)
+    figure = matrix(found, "Title")
+    assert [list(row[1:]) for row in figure.rows[1:]] == found.counts.tolist()
+    assert (".matrix button" in figure.html, figure.markup in figure.html) == (True, True)
+    assert join(figure) == figure.markup and "<style" not in figure.markup
+
+
+def test_a_figure_is_drawn_once_for_a_record_and_never_for_another():
+    first = matrix(confusion(RUN), "Title")
+    cache.measured.clear()
+    assert matrix(confusion(RUN), "Title") is first
+    assert matrix(confusion(RUN.at(0)), "Title").rows != first.rows
+    assert matrix(replace(confusion(RUN), counts=confusion(RUN).counts.T), "Title").rows != first.rows
 
 
 def test_an_image_is_light_ink_on_black():

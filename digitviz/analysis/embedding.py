@@ -36,7 +36,10 @@ def features(model: Network, layer: str, images: Tensor) -> Tensor:
     """(n, features): a layer's output for each image, as one row."""
     output = model.values_at(images, layer)
     if output.dim() == 4 and output[0].numel() > MOST_FEATURES:
-        output = adaptive_avg_pool2d(output, max(math.isqrt(MOST_FEATURES // output.shape[1]), 1))
+        _, units, height, width = output.shape
+        room = max(MOST_FEATURES // units, 1)
+        rows = min(height, math.isqrt(room))
+        output = adaptive_avg_pool2d(output, (rows, min(width, room if height == 1 else math.isqrt(room))))
     return output.flatten(1)
 
 

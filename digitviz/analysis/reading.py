@@ -5,6 +5,7 @@ import torch
 
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.thumbnails import Thumbnails, thumbnails
+from digitviz.analysis.units import main_layers
 from digitviz.cache import Record, recorded
 from digitviz.networks import PIXELS, Network
 from digitviz.run import Run
@@ -15,7 +16,8 @@ DECIDING = 6  # units that are shown
 class Reading(Record):
     subject: Subject
     image: np.ndarray  # as the first layer gets it
-    hidden: dict[str, np.ndarray]  # by layer: (units,), or (filters, height, width)
+    hidden: dict[str, np.ndarray]  # by layer: (units,), or (units, height, width)
+    depth: int  # the number of hidden layers, of which a deep network's reading holds only some
     scores: np.ndarray
     probabilities: np.ndarray
     answer: int
@@ -30,7 +32,7 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
     model = run.model
     x = torch.tensor(image[None], dtype=torch.float32)
     with torch.no_grad():
-        *hidden, (_, scores) = model.activations(x).items()
+        *hidden, (_, scores) = model.activations(x, [*main_layers(model), "output"]).items()
     answer, runner_up = np.argsort(-scores[0].numpy(), kind="stable")[:2].tolist()
     rival = runner_up if label in (None, answer) else int(label or 0)
 
@@ -41,9 +43,18 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
         deciding = thumbnails(run, model.hidden[-1].name, units)
 
     outputs = {name: output[0].numpy() for name, output in hidden}
-    chances = scores[0].softmax(0).numpy()
     return Reading(
-        subject(run), image, outputs, scores[0].numpy(), chances, answer, label, rival, contributions, deciding
+        subject(run),
+        image,
+        outputs,
+        depth=len(model.hidden),
+        scores=scores[0].numpy(),
+        probabilities=scores[0].softmax(0).numpy(),
+        answer=answer,
+        label=label,
+        rival=rival,
+        contributions=contributions,
+        deciding=deciding,
     )
 
 

@@ -2,16 +2,17 @@
 
 import math
 import re
+from collections import Counter
 
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Difference, Score
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record, recorded
-from digitviz.networks import Layer
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, split_sizes
 
+KINDS = {"conv": "convolutional", "sequence": "position-wise", "recurrent": "recurrent", "dense": "dense"}
 OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
 SHUFFLES = {
     "pixels": "one fixed shuffle of all its pixels",
@@ -23,13 +24,22 @@ SHUFFLES = {
 
 
 def describe_network(run: Run) -> str:
-    """Such as "a 64-32-10 network (relu)"."""
-    model = run.model
+    """Such as "a 64-32-10 multilayer perceptron", or "a network with 1 recurrent layer and 1 dense layer"."""
+    model, structure = run.model, run.model.structure
+    kinds = [layer.kind for layer in model.layers.values()]
     filters = [str(layer.units) for layer in model.layers.values() if layer.kind == "conv"]
     sizes = "-".join(str(layer.units) for layer in model.layers.values() if layer.kind == "dense")
-    if filters:
-        return f"a convolutional network ({' then '.join(filters)} filters{f', then dense {sizes}' if sizes else ''})"
-    return f"a {math.prod(model.field)}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
+    if structure.is_chain and {*kinds} <= {"conv", "dense"} and len(kinds) <= 8:
+        if filters:
+            dense = f", then dense {sizes}" if sizes else ""
+            return f"a convolutional network ({' then '.join(filters)} filters{dense})"
+        if model.field and (model.hidden or structure.ends_linearly):
+            return f"a {math.prod(model.field)}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
+    residual = any(point.endswith(".skip") for point in structure.points)
+    counts = Counter(KINDS[kind] for kind in kinds if kind in KINDS)
+    *others, last = [counted(count, f"{kind} layer") for kind, count in counts.items()]
+    layers = f"{', '.join(others)} and {last}" if others else last
+    return f"a network with {layers}{', and skip connections' if residual else ''}"
 
 
 def describe_arrangement(recipe: Recipe) -> str:
@@ -105,17 +115,13 @@ class Facts(Record):
 @recorded
 def facts(run: Run, linear: Run | None = None) -> Facts:
     model = run.model
-
-    def row(layer: Layer) -> tuple[str, str, int, int]:
-        return layer.name, layer.kind, layer.units, layer.parameters
-
     return Facts(
         describe_network(run),
         score(run),
         compare(run, linear).difference if linear and linear.cache_key != run.cache_key else None,
         model.size,
         model.shape,
-        [row(layer) for layer in model.layers.values()],
+        [(layer.name, layer.kind, layer.units, layer.parameters) for layer in model.layers.values()],
         run.data.name,
         f"{run.data.about} {describe_arrangement(run.recipe)}",
         split_sizes(run.data, run.recipe),

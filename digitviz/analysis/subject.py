@@ -17,5 +17,6 @@ class Subject(Record):
 def subject(run: Run) -> Subject:
     epoch = None if run.epoch == run.kept else run.epoch
     off = sum(len(units) for _, units in run.model.off)
-    circumstances = ("" if epoch is None else f" at epoch {epoch}") + (f" with {counted(off, 'unit')} off" if off else "")
-    return Subject(run.name, title(run), run.data.classes, epoch, circumstances)
+    when = "" if epoch is None else f" at epoch {epoch}"
+    ablated = f" with {counted(off, 'unit')} off" if off else ""
+    return Subject(run.name, title(run), run.data.classes, epoch, when + ablated)

@@ -4,7 +4,7 @@ import numpy as np
 
 from digitviz.analysis.statistics import robust_limit
 from digitviz.analysis.subject import Subject, subject
-from digitviz.analysis.units import noun, selectivity, unshuffled, weight_images
+from digitviz.analysis.units import has_weights, noun, selectivity, unshuffled, weight_images
 from digitviz.cache import Record, measured, recorded
 from digitviz.run import Run
 
@@ -21,10 +21,6 @@ class Thumbnails(Record):
     @property
     def meaning(self) -> str:
         return "its weights" if self.are_weights else "the four test images that excite it most"
-
-
-def has_weights(run: Run, layer: str) -> bool:
-    return layer == run.model.first.name and run.model.field is not None
 
 
 @recorded

@@ -8,12 +8,13 @@ from digitviz.analysis.gallery import Gallery, gallery
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.subject import Subject, subject
-from digitviz.analysis.thumbnails import Thumbnails, has_weights, thumbnails
-from digitviz.analysis.units import Activity, ablation, activity, output_weights, selectivity
+from digitviz.analysis.thumbnails import Thumbnails, thumbnails
+from digitviz.analysis.units import Activity, ablation, activity, has_weights, output_weights, selectivity
 from digitviz.cache import Record, recorded
 from digitviz.run import Run
 
 STAGES = 8  # epochs at which a unit is shown
+LEAKY = {"leaky-relu", "prelu", "elu", "selu", "celu", "gelu", "silu", "mish", "softsign"}  # not zero below zero
 
 
 class Stage(NamedTuple):
@@ -88,13 +89,14 @@ def _outlook(run: Run, layer: str, unit: int) -> str:
 
 
 def _can_it_learn(run: Run, layer: str) -> str:
-    match run.model.layers[layer].activation.idle:
-        case "dead" if has_weights(run, layer):
+    activation = run.model.layers[layer].activation
+    match activation.idle:
+        case "dead" if layer == run.model.first.name and run.model.structure.is_chain:
             return "It gets no gradient and its inputs never change, so it cannot learn its way back."
         case "dead":
-            return "It gets no gradient, but training changes its inputs, and that could revive it."
+            return "It gets no gradient, so only a change in its inputs could revive it."
         case "saturated":
             return "Its slope there is almost zero, so it hardly learns. It still passes its value on."
-        case "inactive":
+        case "inactive" if activation.name in LEAKY:
             return "Unlike a ReLU it is not cut off below zero, so it can still pass something on, and learn."
-    return "It passes nothing on."
+    return ""

@@ -1,5 +1,7 @@
 """What each unit of a layer looks at, how often it speaks, and what the network would lose without it."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,19 +12,34 @@ from digitviz.analysis.statistics import mean_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
 from digitviz.networks import Layer, Network
+from digitviz.networks.activations import NO_ACTIVATION
+from digitviz.networks.cost import cost_of
 from digitviz.run import Run, examples, split_sizes
 
 RARE = 0.01  # a unit is rarely active below this share of the training images
 TOP = 12  # how many of its most exciting images are kept for each unit
 PART = 256  # units shown at once
-ORDERS = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
+MOST_LAYERS = 6  # hidden ones that are shown side by side
+MOST_ABLATING = 1e12  # multiply-adds that a page will wait for
 
 
 def noun(run: Run, layer: str) -> str:
     """What one of a layer's units is called."""
     if run.model.layers[layer].kind == "conv":
         return "filter"
-    return "template" if layer == "output" else "unit"
+    return "template" if layer == "output" and has_weights(run, layer) else "unit"
+
+
+def has_weights(run: Run, layer: str) -> bool:
+    """Whether its weights are a picture of pixels."""
+    return layer == run.model.first.name and run.model.field is not None
+
+
+def main_layers(model: Network) -> list[str]:
+    """The hidden layers; of a deep network, some that are evenly spread from the first to the last."""
+    names = [layer.name for layer in model.hidden]
+    places = np.linspace(0, len(names) - 1, min(len(names), MOST_LAYERS)).round().astype(int)
+    return [names[place] for place in places]
 
 
 def parts(run: Run, layer: str) -> dict[int, str]:
@@ -63,6 +80,15 @@ class Activity(Record):
     dead: tuple[int, ...]  # active on none; Activation.idle has the word for them
     rare: tuple[int, ...]  # the dead ones included
 
+    @property
+    def no_meaning(self) -> str:
+        """Why the layer's units cannot be called active or dead, if they cannot."""
+        if self.layer.activation is not NO_ACTIVATION:
+            return ""
+        if self.layer.kind == "recurrent":
+            return "They carry a state from step to step, so active and dead have no meaning here."
+        return "No activation function follows them directly, so active and dead have no meaning here."
+
 
 @measured
 def activity(run: Run, layer: str) -> Activity:
@@ -77,13 +103,16 @@ def activity(run: Run, layer: str) -> Activity:
 @stored(version=1)
 def active_counts(run: Run) -> np.ndarray:
     """On how many training images each hidden unit is active, layer after layer."""
-    model = run.model
+    counts = {layer.name: torch.zeros(layer.units, dtype=torch.int64) for layer in run.model.hidden}
 
-    def count(images: Tensor) -> Tensor:
-        outputs = model.activations(images)
-        return torch.cat([is_active(layer, outputs[layer.name]).sum(0) for layer in model.hidden])
+    def count(layer: Layer, values: Tensor) -> Tensor:
+        counts[layer.name] += is_active(layer, values).sum(0)
+        return values
 
-    return np.sum([part.numpy() for part in sweep(examples(run.data, run.recipe, "train"), count)], axis=0)
+    counters = {layer.name: partial(count, layer) for layer in run.model.hidden}  # as patches, so that no map is kept
+    training = examples(run.data, run.recipe, "train")
+    list(sweep(training, lambda images: run.model.activations(images, ["output"], counters)))
+    return torch.cat(list(counts.values())).numpy()
 
 
 class Timeline(Record):
@@ -130,7 +159,7 @@ class Selectivity(Record):
 @measured
 def selectivity(run: Run, layer: str) -> Selectivity:
     by_class, top = np.split(_selectivity(run, layer), [len(run.data.classes)])
-    silent = ~by_class.any(0)
+    silent = np.count_nonzero(by_class, axis=0) == 0
     return Selectivity(subject(run), noun(run, layer), silent, by_class, by_class.argmax(0), top.T.astype(int))
 
 
@@ -147,8 +176,21 @@ def strongest(run: Run, layer: str) -> int:
     return int(selectivity(run, layer).by_class.max(0).argmax())
 
 
+@recorded
+def orders(run: Run, name: str) -> dict[str, str]:
+    """The ways to sort a layer's units. Importance takes a pass for each unit, unless they feed the scores directly."""
+    layer = run.model.layers[name]
+    one_pass = cost_of(run.model, torch.zeros(1, 1, *run.model.shape)).multiply_adds * len(run.test)
+    names = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
+    if layer.activation is NO_ACTIVATION:
+        del names["share"]
+    if not layer.feeds_scores and layer.units * one_pass > MOST_ABLATING:
+        del names["importance"]
+    return names
+
+
 def order(run: Run, layer: str, by: str, part: int = 0) -> tuple[int, ...]:
-    """One part of a layer's units, sorted in one of the ORDERS."""
+    """One part of a layer's units, sorted in one of its `orders`."""
     match by:
         case "share":
             keys = -activity(run, layer).share
@@ -165,20 +207,16 @@ def order(run: Run, layer: str, by: str, part: int = 0) -> tuple[int, ...]:
 def ablations(run: Run, name: str) -> np.ndarray:
     """A row for each unit, switched off alone: the number of test images still right, then how far each score falls."""
     layer = run.model.layers[name]
-    together = (
-        4 if layer.has_maps else 256
-    )  # a filter's ablation takes a whole pass, and others await their turn
+    together = 256 if layer.feeds_scores else 4  # other ablations take a whole pass each, while others await their turn
     units = range(layer.units)
     return np.concatenate([_ablations(run, name, units[start : start + together]) for start in units[::together]])
 
 
 def ablation(run: Run, name: str, unit: int) -> np.ndarray:
     """One row of `ablations`, without waiting for the others."""
-    return (
-        ablations(run, name)[unit]
-        if is_stored(ablations, run, name)
-        else _ablations(run, name, range(unit, unit + 1))[0]
-    )
+    if is_stored(ablations, run, name):
+        return ablations(run, name)[unit]
+    return _ablations(run, name, range(unit, unit + 1))[0]
 
 
 @measured
@@ -206,29 +244,28 @@ def output_weights(model: Network, name: str, unit: int) -> np.ndarray | None:
     return model.weight("output")[:, unit].numpy() if model.layers[name].feeds_scores else None
 
 
-@torch.no_grad()
-def feature_maps(run: Run, name: str, images: np.ndarray) -> np.ndarray:
-    """A convolution's output for some test images: (images, filters, height, width)."""
-    return run.model.values_at(torch.from_numpy(run.test[images].images), name).numpy()
-
-
-class ImageMaps(Record):
+class FeatureMaps(Record):
     subject: Subject
     index: int
     image: np.ndarray
-    maps: np.ndarray  # (filters, height, width)
+    maps: np.ndarray  # (units, height, width); over a sequence, (units, 1, positions)
 
 
 @recorded
-def image_maps(run: Run, layer: str, index: int) -> ImageMaps:
-    maps = feature_maps(run, layer, np.array([index]))[0, :PART]
-    return ImageMaps(subject(run), index, run.test[[index]].images[0], maps)
+@torch.no_grad()
+def feature_maps(run: Run, layer: str, index: int) -> FeatureMaps | None:
+    """What a layer makes of one test image, if its units have a value at each of several places."""
+    if not run.model.layers[layer].has_maps:
+        return None
+    images = run.test[[index]].images
+    maps = run.model.values_at(torch.from_numpy(images), layer)[0, :PART].numpy()
+    return FeatureMaps(subject(run), index, images[0], maps) if maps[0].size > 1 else None
 
 
 def measure_all(run: Run) -> None:
     """Take the slow measurements that the pages open with now, so that the run carries them."""
     answers(run)
-    for layer in run.model.layers:
+    for layer in [*main_layers(run.model), "output"]:
         _selectivity(run, layer)
         mean_active(run, layer)
     for epoch in run.epochs if run.model.hidden else ():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitviz.analysis.embedding import MOST_FEATURES, PIXELS, Overlap, Scatter, Selection, Trace
+from digitviz.analysis.embedding import Overlap, Scatter, Selection, Trace
 from digitviz.analysis.gallery import Gallery
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
@@ -28,12 +28,12 @@ class Marks:
 def summary(found: Scatter, solid: bool = False) -> Html:
     embedding, plane = found.embedding, found.plane
     shares = embedding.variance[[0, 1, 2] if solid else sorted({plane.x, plane.y})]
-    what = {PIXELS: "its pixels", "output": "its scores"}.get(plane.layer, f"what {plane.layer} makes of it")
+    what = {"pixels": "its pixels", "output": "its scores"}.get(plane.layer, f"what {plane.layer} makes of it")
     return lead(
         f"{len(found.points):,} test images, each placed by {what}{found.subject.circumstances}. The picture keeps ",
         strong(f"{percent(min(shares.sum(dtype=float).round(6), 1))} of the variance"),
         f" of {embedding.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
-        embedding.averaged and f" The layer's maps were first averaged down to at most {MOST_FEATURES:,} numbers.",
+        embedding.averaged and " To get so few, neighbouring places were first averaged.",
     )
 
 

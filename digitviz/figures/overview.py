@@ -38,7 +38,9 @@ def layers(found: Facts) -> Figure:
     header, (height, width) = ("Layer", "Kind", "Units", "Parameters"), found.shape
     rows = [(name, kind, units, f"{parameters:,}") for name, kind, units, parameters in found.layers]
     shown = table(header, [("input", f"{height}×{width} pixels", "", ""), *rows])
-    return card("Layers", shown, rows=[header, *found.layers])
+    others = found.parameters - sum(parameters for *_, parameters in found.layers)
+    rest = others > 0 and note(f"The other {others:,} parameters lie between these layers, as a norm's may.")
+    return card("Layers", tag("div.scrolls", shown), rest, rows=[header, *found.layers])
 
 
 @drawn

@@ -14,7 +14,7 @@ from digitviz.figures.toolkit.charts import Bar, bars, class_name, signed
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, Intent, card, href, join, link, note, strong, tag
 from digitviz.figures.toolkit.palette import class_colour
-from digitviz.figures.toolkit.pixels import Scale, picture
+from digitviz.figures.toolkit.pixels import Scale, picture, sequence
 
 MOST_CELLS = 256  # units of a dense layer that are each a link
 MOST_MAPS = 32
@@ -43,7 +43,11 @@ def view(reading: Reading, what: str, current: Intent | None = None) -> Figure:
         _stage("why", f"Why {classes[reading.answer]} and not {classes[reading.rival]}?", _contributions(reading)),
     )
     rows = [("class", "score", "probability"), *zip(classes, reading.scores, reading.probabilities, strict=True)]
-    return card(join(title, reading.subject.circumstances), flow, rows=rows, current=current)
+    shown = len(reading.hidden)
+    some = shown < reading.depth and note(
+        f"These are {shown} of its {reading.depth} hidden layers. Units has them all."
+    )
+    return card(join(title, reading.subject.circumstances), flow, some, rows=rows, current=current)
 
 
 def probabilities(reading: Reading, with_scores: bool = True) -> Html:
@@ -66,13 +70,17 @@ def _query(subject: Subject, layer: str) -> Intent:
 
 def _layer(subject: Subject, name: str, output: np.ndarray) -> Html:
     scale, query = Scale.for_activations(output), _query(subject, name)
-    if output.ndim == 3:
+    if output[0].size > 1 and output.shape[1] == 1:
+        title = f"{name}: {len(output)} units across, {output.shape[2]} positions down"
+        return _stage("hidden", title, link("tile", "Units", query, sequence(output, scale, name)), scale.legend())
+    if output[0].size > 1:
         maps = [
             link("tile", "Units", query | {"unit": unit}, scale.picture(values), title=f"Filter {unit}")
             for unit, values in enumerate(output[:MOST_MAPS])
         ]
         shown = f"{MOST_MAPS} of " if len(output) > MOST_MAPS else ""
         return _stage("hidden", f"{name}: {shown}{len(output)} feature maps", tiles(maps, name, "maps"), scale.legend())
+    output = output.ravel()
     across = math.ceil(math.sqrt(2 * len(output)))
     if len(output) > MOST_CELLS:
         blanks = math.ceil(len(output) / across) * across - len(output)
@@ -91,7 +99,7 @@ def _contributions(reading: Reading) -> Html:
     answer, rival = (reading.subject.classes[label] for label in (reading.answer, reading.rival))
     contributions, deciding = reading.contributions, reading.deciding
     if contributions is None:
-        return note("This network's scores are not a weighted sum of one layer's units, so they cannot be shared out.")
+        return note("Its scores are no weighted sum of the last layer's values, so contributions would not add up.")
     if deciding is None:
         scale = Scale.for_weights(contributions)
         legend = scale.legend(f"Red pixels push towards {answer}, and blue ones towards {rival}.")

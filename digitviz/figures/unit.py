@@ -7,7 +7,19 @@ from digitviz.figures.gallery import test_images, tiles
 from digitviz.figures.thumbnails import pictures
 from digitviz.figures.toolkit.charts import class_bars, class_name, headline, signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, action, add, button, card, join, note, side_by_side, strong, tag, toggle
+from digitviz.figures.toolkit.markup import (
+    Html,
+    action,
+    add,
+    button,
+    card,
+    join,
+    note,
+    side_by_side,
+    strong,
+    tag,
+    toggle,
+)
 
 
 @drawn
@@ -18,7 +30,8 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
     else:
         title = join(f"The {noun} for ", class_name(classes, unit))
         pooled = " at each place, pooled over the places" if noun == "filter" else ""
-        words = tag("p", f"Its score is the sum of weight × pixel, plus a bias{pooled}. The highest is the answer.")
+        score = f"Its score is the sum of weight × pixel, plus a bias{pooled}. "
+        words = tag("p", found.thumbnail.are_weights and score, "The highest score is the answer.")
     columns = [tag("div.half", tag("h4", name), class_bars(classes, values)) for name, values in found.by_class.items()]
     stages = [_stage(stage, own_scale) for stage in found.stages]
     return card(
@@ -36,7 +49,9 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
 
 def _role(role: Role, unit: int) -> Html:
     activation, share = role.activity.layer.activation, percent(role.activity.share[unit], 0)
-    if unit in role.activity.dead:
+    if role.activity.no_meaning:
+        life = Html()
+    elif unit in role.activity.dead:
         life = tag("p", strong(activation.idle.title()), f": {activation.active} on no training image. {role.outlook}")
     else:
         life = tag("p", "It is active on ", strong(share), " of the training images.")

@@ -1,7 +1,7 @@
 """A layer's units together: the grid, the heatmap, the feature maps."""
 
 from digitviz.analysis.thumbnails import Thumbnails
-from digitviz.analysis.units import Activity, ImageMaps, Selectivity, Timeline
+from digitviz.analysis.units import Activity, FeatureMaps, Selectivity, Timeline
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.figures.gallery import captioned, tiles
@@ -10,12 +10,14 @@ from digitviz.figures.toolkit.charts import Axis, Plot, class_name, key
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, button, card, lead, note, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
-from digitviz.figures.toolkit.pixels import Scale, picture
+from digitviz.figures.toolkit.pixels import Scale, picture, sequence
 
 
 @drawn
 def summary(found: Activity, mean_active: float) -> Html:
     idle = found.layer.activation.idle
+    if found.no_meaning:
+        return lead(f"{found.layer.name} has ", strong(counted(found.layer.units, found.noun)), f". {found.no_meaning}")
     return lead(
         f"Of {counted(found.layer.units, found.noun)}{found.subject.circumstances}, ",
         strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} {idle}"),
@@ -67,6 +69,9 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
     noun, activation = found.noun, found.layer.activation
 
     def tile(unit: int, image: Html) -> Html:
+        if found.no_meaning:
+            kind = "tile.off" if unit in off else "tile"
+            return button(kind, {"unit": unit}, f"{noun.title()} {unit}", image, tag("span", unit))
         state = "dead" if unit in found.dead else "rare" if unit in found.rare else ""
         share = percent(found.share[unit], 0)
         word, switch = activation.idle if state == "dead" else state, "off" if unit in off else ""
@@ -75,13 +80,14 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
         classes = ".".join(filter(None, ["tile", state, switch]))
         return button(classes, {"unit": unit}, name, image, caption, aria_label=name)
 
+    under = f"Under each: its number, and the share of training images on which it is {activation.active}"
     size = "medium" if len(shown.units) <= 64 else "small"
     return card(
         f"The {noun}s of {found.layer.name}{found.subject.circumstances}",
         tiles(map(tile, shown.units, pictures(shown, own_scale)), f"{noun.title()}s", size),
         _legend(shown, own_scale),
-        note(f"Under each: its number, and the share of training images on which it is {activation.active}."),
-        rows=[(noun, "share active"), *((unit, found.share[unit]) for unit in shown.units)],
+        not found.no_meaning and note(under, " somewhere." if found.layer.kind == "sequence" else "."),
+        rows=() if found.no_meaning else [(noun, "share active"), *((unit, found.share[unit]) for unit in shown.units)],
     )
 
 
@@ -110,14 +116,17 @@ def heatmap(found: Selectivity, part: int = 0) -> Figure:
 
 
 @drawn
-def feature_maps(found: ImageMaps) -> Figure:
-    scale = Scale.for_activations(found.maps)
+def feature_maps(found: FeatureMaps) -> Figure:
+    scale, image = Scale.for_activations(found.maps), f"test image {found.index}{found.subject.circumstances}"
+    if found.maps.shape[1] == 1:
+        legend = scale.legend("A row for each position, and a column for each unit.")
+        return card(f"Along the sequence, for {image}", sequence(found.maps, scale), legend)
     shown = [
         button("tile", {"unit": unit}, f"Filter {unit}", scale.picture(values), tag("span", unit))
         for unit, values in enumerate(found.maps)
     ]
     return card(
-        f"Feature maps for test image {found.index}{found.subject.circumstances}",
+        f"Feature maps for {image}",
         tiles([captioned(picture(found.image), "input"), shown], "Feature maps", "medium"),
         scale.legend("Where in the image each filter answers. Click any test image to see its maps here."),
     )

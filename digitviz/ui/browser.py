@@ -16,9 +16,9 @@ from typing import Any
 import streamlit as st
 
 from digitviz.errors import UserError
+from digitviz.figures.navigation import PAGES
 from digitviz.figures.toolkit.figure import STYLES
 from digitviz.figures.toolkit.markup import join, tag
-from digitviz.figures.navigation import PAGES
 from digitviz.keys import KEYS
 from digitviz.recipe import DEFAULT, spell
 from digitviz.server.internals import mount_stateless

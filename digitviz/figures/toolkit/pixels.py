@@ -66,3 +66,8 @@ class Scale:
         low, high = ends or ((f"−{limit}", f"+{limit}") if self.signed else ("0", limit))
         ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(self._stops)})")
         return tag("p.legend", tag("span", low, ramp, high), meaning)
+
+
+def sequence(maps: np.ndarray, scale: Scale, alt: str = "") -> Html:
+    """Maps of one row each, (units, 1, positions), as one picture with a column for each unit."""
+    return tag("div.sequence", scale.picture(maps[:, 0].T, alt))

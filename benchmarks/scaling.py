@@ -15,7 +15,7 @@ import psutil
 
 import digitviz
 from benchmarks.table import Row
-from digitviz.analysis import embedding, mistakes, neighbours, units
+from digitviz.analysis import embedding, mistakes, neighbours, scatter, units
 from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.playground import shift
@@ -56,7 +56,7 @@ def steps(images: int, width: int) -> dict[str, str]:
             "What units answer to": lambda: units.tuning(run, "hidden1"),
             "Every unit's importance": lambda: units.absences(run, "hidden1"),
             "PCA": lambda: embedding.embed(run, "hidden1", run.kept),
-            "Overlap of two classes": lambda: embedding.overlap(run, embedding.Plane("hidden1"), 4, 9),
+            "Overlap of two classes": lambda: scatter.overlap(run, scatter.Plane("hidden1"), 4, 9),
             "A turned test set": lambda: shift.right_by_class(run, shift.Disturbance(degrees=20)),
             "Index the nearest images": lambda: neighbours.nearest(data, run.test[:1].images[0]),
         }

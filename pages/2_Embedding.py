@@ -6,18 +6,9 @@ from digitviz.ui import address, controls
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
-from digitviz.analysis.embedding import (
-    COMPONENTS,
-    Plane,
-    layers_of,
-    overlap,
-    scatter,
-    selection,
-    spread_images,
-    usual_layer,
-    usual_pair,
-)
+from digitviz.analysis.embedding import COMPONENTS, layers_of, usual_layer
 from digitviz.analysis.reading import explain_test_image
+from digitviz.analysis.scatter import Plane, overlap, scatter, selection, spread_images, usual_pair
 from digitviz.figures import embedding as figures
 from digitviz.figures import reading
 from digitviz.figures.solid import solid_scatter

@@ -9,9 +9,9 @@ from digitviz.ui.page import open_page
 
 from digitviz import ink
 from digitviz.analysis.drawing import answer, as_input, as_training_image, places
-from digitviz.analysis.embedding import scatter, usual_plane
 from digitviz.analysis.neighbours import nearest
 from digitviz.analysis.reading import explain
+from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.strips import image_strip
 from digitviz.figures import drawing, reading
 from digitviz.figures.toolkit.markup import folded, side_by_side

@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 from torch import nn
 
 import digitviz
-from digitviz.analysis import embedding, report, units
+from digitviz.analysis import embedding, report, scatter, units
 from digitviz.analysis.drawing import as_input, as_training_image
 from digitviz.analysis.mistakes import confusion
 from digitviz.analysis.reading import explain_test_image
@@ -127,8 +127,8 @@ def test_a_test_image_lands_on_its_own_point():
 
 def test_a_lasso_and_a_tap():
     points, every = np.array([[0, 0], [1, 1], [1.9, 0.1], [3, 1]]), np.ones(4, bool)
-    assert embedding.picked(points, np.array([[0.5, -1], [2.5, 0], [1, 2]]), every).tolist() == [1, 2]
-    assert embedding.picked(points, np.array([[3, 0.9]]), every)[0] == 3
+    assert scatter.picked(points, np.array([[0.5, -1], [2.5, 0], [1, 2]]), every).tolist() == [1, 2]
+    assert scatter.picked(points, np.array([[3, 0.9]]), every)[0] == 3
 
 
 def test_a_paired_difference_by_hand():
@@ -189,4 +189,4 @@ def test_names_stay_text_in_reports_and_csv():
 def test_nearest_others_are_those_of_a_full_search(points):
     points = np.array(points, float)
     distances = np.linalg.norm(points[:, None] - points, axis=2) + np.diag([np.inf] * len(points))
-    assert distances[range(len(points)), embedding.nearest_others(points)] == pytest.approx(distances.min(1))
+    assert distances[range(len(points)), scatter.nearest_others(points)] == pytest.approx(distances.min(1))

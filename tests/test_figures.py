@@ -13,8 +13,8 @@ from PIL import Image
 
 import digitviz
 from digitviz import cache
-from digitviz.analysis.embedding import Plane, scatter, selection
 from digitviz.analysis.mistakes import confusion
+from digitviz.analysis.scatter import Plane, scatter, selection
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.datasets import APP
 from digitviz.figures import embedding

@@ -91,7 +91,7 @@ def test_a_view_that_has_no_meaning_says_so(name, address, said, unsaid):
 def test_a_deep_network_is_read_through_some_of_its_layers():
     runs.save(digitviz.train(Recipe(architecture="resnet", filters=(2, 2, 2), epochs=1)), "deep")
     text = words(visit("/?net=deep"))
-    shown = re.findall(r"([a-z]+\d): 2 (?:feature maps|activations)", text)
+    shown = re.findall(r"((?:halve|inner|block)\d): 2 (?:feature maps|activations)", text)
     assert (len(shown), shown[0], shown[-1]) == (6, "halve1", "block3")
     assert "6 of its 9 hidden layers" in text
 

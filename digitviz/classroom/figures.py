@@ -5,7 +5,7 @@ import json
 import numpy as np
 import segno
 
-from digitviz.analysis.embedding import Scatter
+from digitviz.analysis.scatter import Scatter
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.strips import ImageStrip
 from digitviz.analysis.wording import counted, percent

@@ -7,7 +7,7 @@ import streamlit as st
 from digitviz.ui import address, browser, catalog, controls
 from digitviz.ui.browser import show
 
-from digitviz.analysis.embedding import scatter, usual_plane
+from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.wording import counted
 from digitviz.classroom import figures, links, rooms, scoring
 from digitviz.classroom.rooms import Room

@@ -6,9 +6,9 @@ from collections.abc import Collection
 import numpy as np
 
 from digitviz.analysis.drawing import Answer
-from digitviz.analysis.embedding import Scatter
 from digitviz.analysis.neighbours import Neighbours
 from digitviz.analysis.reading import Reading
+from digitviz.analysis.scatter import Scatter
 from digitviz.analysis.strips import ImageStrip
 from digitviz.analysis.wording import probability
 from digitviz.figures import embedding, strips

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from digitviz.analysis.embedding import Overlap, Scatter, Selection, Trace
 from digitviz.analysis.gallery import Gallery
+from digitviz.analysis.scatter import Overlap, Scatter, Selection, Trace
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
 from digitviz.figures import gallery

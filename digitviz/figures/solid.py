@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from plotly import graph_objects as go
 
-from digitviz.analysis.embedding import Scatter
+from digitviz.analysis.scatter import Scatter
 from digitviz.figures.embedding import Marks
 from digitviz.figures.toolkit.palette import class_colour
 

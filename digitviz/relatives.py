@@ -53,7 +53,7 @@ def stand_in(run: Run) -> str:
     """What is trained in place of a network from elsewhere, in words. Ours need none."""
     if run.recipe.architecture != IMPORTED:
         return ""
-    return f"a stand-in (our {trainable(run).architecture} with our recipe)"
+    return f"a stand-in (our {trainable(run).architecture} network, with our recipe)"
 
 
 def shuffled_for(run: Run) -> Recipe:

@@ -13,7 +13,7 @@ from digitviz.analysis import checks, grid, report
 from digitviz.analysis.training import result, so_far
 from digitviz.errors import UserError
 from digitviz.figures import training
-from digitviz.figures.toolkit.markup import action, do, folded, note
+from digitviz.figures.toolkit.markup import Html, action, do, folded, note
 from digitviz.importing.networks import export
 from digitviz.relatives import command, linear_for, stand_in
 from digitviz.run import Run
@@ -29,6 +29,11 @@ EXPLAINED = folded(
 )
 
 
+def stand_in_note(start: Run) -> Html | None:
+    words = f"{start.name} was trained elsewhere, so these settings start from {stand_in(start)}."
+    return note(words) if stand_in(start) else None
+
+
 def recipe_view(run: Run) -> None:
     start = network_in("start") or run
     left, right = st.columns([4, 7], gap="medium")
@@ -40,10 +45,7 @@ def recipe_view(run: Run) -> None:
         show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.questions())
 
     with right:
-        if stand_in(start):
-            show(
-                "stand-in", note(f"{start.name} was trained elsewhere, so these settings start from {stand_in(start)}.")
-            )
+        show("stand-in", stand_in_note(start))
         if form.problems:
             raise UserError(" ".join(form.problems))
         work = jobs.training(recipe, data)
@@ -77,6 +79,7 @@ def grid_view(run: Run) -> None:
         recipe, data = recipe_form(form, start)
     with right:
         show("question", training.GRID_QUESTION)
+        show("stand-in", stand_in_note(start))
         if form.problems:
             raise UserError(" ".join(form.problems))
         candidates = grid.recipes(recipe, data)

@@ -52,7 +52,7 @@ def test_a_job_stops_only_when_all_who_want_it_have(queue):
 
 def test_a_visitor_who_leaves_during_training_holds_nobody_up(queue):
     def abandoned(job):
-        job.visitors["ann"] -= jobs.PATIENCE
+        job.visitors["ann"] -= jobs.TIMEOUT
         digitviz.training.trainer.train(Recipe(epochs=10_000), digitviz.load_data("digits"), job.watch)
 
     done = []

@@ -100,7 +100,9 @@ def why_view(run: Run) -> None:
 
 def seeds_view(run: Run) -> None:
     if trainable(run).architecture == "linear":
-        raise UserError("A linear network has one best set of weights, whatever the seed. Choose one with a hidden layer.")
+        raise UserError(
+            "A linear network has one best set of weights, whatever the seed. Choose one with a hidden layer."
+        )
     question = st.container()
     with controls.row() as row:
         wanted = replace(chosen_shuffle(row, run), seed=0)

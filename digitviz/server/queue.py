@@ -14,14 +14,14 @@ from digitviz.errors import UserError
 from digitviz.training.trainer import Progress
 
 MOST_WAITING = 400
-PATIENCE = 600  # seconds after which a job that nobody asks about is dropped
-COURTESY = 0.003  # seconds for which a job steps aside, after each of its steps, while a page is being drawn
+TIMEOUT = 600  # seconds after which a job that nobody asks about is dropped
+PAUSE = 0.003  # seconds that a job sleeps after each of its steps, while a page is being drawn
 
 _pages: list[None] = []  # one entry for each
 
 
 @contextmanager
-def right_of_way() -> Iterator[None]:
+def jobs_slowed() -> Iterator[None]:
     """Python runs one thread at a time, and knows no priorities. Jobs slow down while anybody is in this block."""
     _pages.append(None)
     try:
@@ -46,8 +46,8 @@ class Job:
         """The work calls this, or `tell`, as it goes. That is also where it is stopped."""
         self.progress = progress
         if _pages:
-            time.sleep(COURTESY)
-        if time.monotonic() - max(self.visitors.copy().values(), default=-PATIENCE) >= PATIENCE:
+            time.sleep(PAUSE)
+        if time.monotonic() - max(self.visitors.copy().values(), default=-TIMEOUT) >= TIMEOUT:
             raise _Abandoned
 
     def tell(self, done: float) -> None:
@@ -102,7 +102,7 @@ class Queue:
             job.tell(0)
             work(job)
         except _Abandoned:
-            job.error = f"It was stopped, since nobody had looked at it for {PATIENCE // 60} minutes."
+            job.error = f"It was stopped, since nobody had looked at it for {TIMEOUT // 60} minutes."
         except UserError as error:
             job.error = str(error)
         except Exception:

@@ -17,7 +17,7 @@ from digitviz.recipe import DEFAULT
 from digitviz.relatives import title
 from digitviz.run import Run
 from digitviz.server import internals, process
-from digitviz.server.queue import right_of_way
+from digitviz.server.queue import jobs_slowed
 from digitviz.store.folders import CACHED, OWN_DATA, OWN_NETWORK, network_names
 
 
@@ -46,7 +46,7 @@ def open_bare(file: str, draw: Callable[[], None]) -> None:
     browser.listen(page.path)
     jobs.before_page()
     try:
-        with right_of_way():
+        with jobs_slowed():
             draw()
     except _Unknown:
         pass

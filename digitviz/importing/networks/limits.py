@@ -22,6 +22,9 @@ BROWSER_LIMITS = {
     "values from all steps for each image": 200_000,
     "values under one layer's filters for each image": 200_000,
     "operations for each image": 15_000_000,
+    "fields in its ONNX file": 200_000,
+    "operations in its ONNX file": 4000,
+    "values read or made in computing its constants": 20_000_000,
 }
 NO_LIMIT = "The command `digitviz add-network` has no such limit."
 
@@ -39,6 +42,8 @@ OPERATIONS = SIZED | {
     *"flatten.using_ints unflatten.int squeeze.dim squeeze.dims unsqueeze permute transpose.int".split(),
     *"cat stack select.int slice.Tensor split.Tensor split_with_sizes chunk getitem repeat pad".split(),
     *"upsample_nearest2d.vec upsample_bilinear2d.vec".split(),
+    *"index_select amin floor ceil sin cos pow.Tensor_Tensor where.self logical_not".split(),
+    *"eq.Tensor gt.Tensor gt.Scalar ge.Tensor lt.Tensor le.Tensor".split(),
 }
 
 

@@ -86,7 +86,7 @@ def _copy(model: Any, pixels: list[Scaling], these: Examples, data: Dataset) -> 
 def _from_onnx(packed: bytes, pixels: list[Scaling], these: Examples, data: Dataset, trusted: bool) -> Guess:
     from digitviz.importing.networks import onnx  # slow to import
 
-    network = onnx.read(packed, data.shape, trusted)
+    network = onnx.read(packed, data.shape, trusted, data.classes)
     if not trusted:
         limits.check(network)
     checks.runs(network, these[: checks.COMPARED].images * pixels[0].scale + pixels[0].offset, data)

@@ -124,9 +124,9 @@ def _attributes(node: NodeProto, opset: int) -> dict[str, Any]:
     """A node's attributes by name, once they have been held to ONNX's own definition of its operation."""
     schema = onnx.defs.get_schema(node.op_type, opset, node.domain if "." in _kind(node) else "")
     require(schema.min_input <= len(node.input) <= schema.max_input, f"has {len(node.input)} inputs")
-    types = {name: attribute.type.name for name, attribute in schema.attributes.items()}
+    types: dict[str, Any] = {name: attribute.type for name, attribute in schema.attributes.items()}
     for each in node.attribute:
-        proper = each.name in types and each.type == getattr(AttributeProto, types[each.name])
+        proper = each.name in types and each.type == int(types[each.name])
         require(proper, f"has {each.name[:60]}, which digitviz does not support")
     attributes = {each.name: parsing.attribute(each) for each in node.attribute}
     return attributes | {"num_outputs": len(node.output)} if node.op_type == "Split" else attributes

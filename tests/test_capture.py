@@ -51,7 +51,9 @@ def test_a_module_is_copied_stored_and_exported_exactly(name):
         np.testing.assert_allclose(run.predict(TEST[:count]), wanted[:count], atol=2e-5)
     assert run.model.size == sum(weights.numel() for weights in original.parameters())
 
-    again = from_file(io.BytesIO(export(run)), "mine.safetensors", DIGITS, trusted=name == "nearest centre")
+    again = from_file(
+        io.BytesIO(export(run)), "mine.safetensors", DIGITS, trusted=name in ("nearest centre", "unrolled")
+    )
     np.testing.assert_array_equal(again.predict(TEST), run.predict(TEST))
 
 

@@ -45,7 +45,7 @@ def test_a_run_is_stored_and_exported_whole(architecture):
     assert isinstance(again.model, class_of(architecture))
     assert again.cache_key == run.renamed("mine").cache_key
     imported = from_file(io.BytesIO(export(again)), "mine.safetensors", DIGITS)
-    np.testing.assert_array_equal(imported.predict(X), run.predict(X))
+    np.testing.assert_array_equal(imported.predict(X.numpy()), run.predict(X.numpy()))
 
 
 def test_each_stage_of_a_convolution_has_a_name():

@@ -85,7 +85,9 @@ def test_a_stack_of_seeds_equals_the_seeds_one_by_one(architecture):
 @pytest.mark.parametrize("activation", CHOICES["activation"])
 @pytest.mark.parametrize("architecture", [name for name in CHOICES["architecture"] if name != "linear"])
 def test_every_activation_learns(architecture, activation):
-    recipe = Recipe(architecture=architecture, activation=activation, optimiser="adam", rate=0.01, epochs=8)
+    recipe = Recipe(
+        architecture=architecture, activation=activation, filters=(16,), optimiser="adam", rate=0.01, epochs=8
+    )
     assert score(digitviz.train(recipe)).share > 0.8
 
 

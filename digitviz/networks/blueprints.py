@@ -24,7 +24,10 @@ def restore(description: dict[str, Any], weights: Weights, check: Callable[[Netw
         network: Network = Graph(blueprint, weights)
     else:
         height, width = blueprint["shape"]
-        empty = build(Recipe(**blueprint["recipe"]), (height, width), blueprint["classes"], seed=None)
+        recipe = Recipe(**blueprint["recipe"])
+        if max(len(recipe.widths), len(recipe.filters)) > len(weights):
+            raise ValueError("more layers than weights")
+        empty = build(recipe, (height, width), blueprint["classes"], seed=None)
         kinds = empty.state_dict()
         network = empty.with_weights({name: values.to(kinds[name].dtype) for name, values in weights.items()})
     if check:
@@ -61,7 +64,9 @@ def from_format_1(about: dict[str, Any], weights: Weights) -> Graph:
     left = sum(step["kind"] in ("dense", "conv") for step in about["steps"])
     counts = {"conv": 0, "hidden": 0}
     for place, step in enumerate(about["steps"]):
-        kind, settings = step["kind"], step["settings"]
+        kind, settings = step["kind"], dict(step["settings"])
+        if isinstance(size := settings.get("output_size"), int):
+            settings["output_size"] = [size, size]
         if kind in ("dense", "conv"):
             stem, left = "conv" if kind == "conv" else "hidden", left - 1
             counts[stem] += 1

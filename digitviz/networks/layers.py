@@ -69,7 +69,8 @@ class Structure:
 
 
 def structure_of(model: nn.Module, shape: Shape) -> Structure:
-    images = torch.rand(3, 1, *shape, generator=torch.Generator().manual_seed(0)).to(next(model.parameters()))
+    dtype = next(model.parameters(), torch.empty(0)).dtype
+    images = torch.rand(3, 1, *shape, generator=torch.Generator().manual_seed(0), dtype=dtype)
     nodes, larger = trace(model.forward, images[:2].clone()), trace(model.forward, images)
     image_axes = {node: _image_axis(node.tensor, other.tensor) for node, other in zip(nodes, larger, strict=False)}
     weights: dict[Tensor, str] = {tensor: name for name, tensor in model.named_parameters()}

@@ -181,8 +181,9 @@ class Run:
 
     @cached_property
     def _digest(self) -> str:
-        about = self.recipe, self.data.cache_key, json.dumps(self.model.blueprint), self.kept, self.epochs, self.history, self.origin
-        digest = hashlib.sha256(f"{about} {self.model}".encode())
+        build = repr(self.model), json.dumps(self.model.blueprint)
+        about = self.recipe, self.data.cache_key, build, self.kept, self.epochs, self.history, self.origin
+        digest = hashlib.sha256(repr(about).encode())
         for epoch in self.epochs:
             weights = self.model.state_dict() if epoch == self.kept else self.snapshots[epoch]
             for name in sorted(weights):

@@ -15,6 +15,7 @@ from digitviz import Recipe, UserError
 from digitviz.analysis import checks
 from digitviz.analysis.responses import score
 from digitviz.recipe import CHOICES, SHIPPED, parse, spell
+from digitviz.relatives import usual
 from digitviz.training import stack
 
 DIGITS = digitviz.load_data("digits")
@@ -83,12 +84,15 @@ def test_a_stack_of_seeds_equals_the_seeds_one_by_one(architecture):
 
 
 @pytest.mark.parametrize("activation", CHOICES["activation"])
-@pytest.mark.parametrize("architecture", [name for name in CHOICES["architecture"] if name != "linear"])
+@pytest.mark.parametrize("architecture", ["mlp", "cnn"])
 def test_every_activation_learns(architecture, activation):
-    recipe = Recipe(
-        architecture=architecture, activation=activation, filters=(16,), optimiser="adam", rate=0.01, epochs=8
-    )
+    recipe = Recipe(architecture=architecture, activation=activation, optimiser="adam", rate=0.01, epochs=8)
     assert score(digitviz.train(recipe)).share > 0.8
+
+
+@pytest.mark.parametrize("architecture", CHOICES["architecture"])
+def test_every_architecture_learns_with_the_recipe_that_the_page_offers(architecture):
+    assert score(digitviz.train(usual(DIGITS, architecture))).share > 0.94
 
 
 def test_a_diverging_run_says_what_to_change():

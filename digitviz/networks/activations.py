@@ -29,7 +29,7 @@ ACTIVATIONS = {
     )
 }
 NO_ACTIVATION = Activation("none", nn.Identity, lambda output: output != 0, "not zero", "silent")
-_RARER = "prelu relu6 selu celu mish softplus softsign hardtanh hardswish hardsigmoid clamp clamp_min threshold".split()
+_RARER = {"prelu", "relu6", "selu", "celu", "mish", "softplus", "hardtanh", "hardswish", "hardsigmoid", "clamp"}
 
 
 def activation_of(operation: str) -> Activation | None:

@@ -18,7 +18,7 @@ from digitviz.transforms import Shape
 _random_numbers = Lock()  # torch's layers draw from one generator, which all threads share
 
 
-def class_of(architecture: str) -> type[nn.Module]:
+def class_of(architecture: str) -> Any:
     if architecture == IMPORTED:
         raise UserError("This network was trained elsewhere, so it has no recipe to train from.")
     module = import_module(f"digitviz.networks.architectures.{architecture}")
@@ -41,7 +41,7 @@ def arguments_for(recipe: Recipe, shape: Shape, classes: int) -> dict[str, Any]:
 
 
 @cache
-def _as_network(plain: type[nn.Module]) -> type[Network]:
+def _as_network(plain: Any) -> type[Network]:
     """The plain class keeps its constructor and its forward, and gains what every Network has."""
     return type(plain.__name__, (Network, plain), {})
 

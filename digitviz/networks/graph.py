@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -132,12 +132,19 @@ class Batch:
     k: int
 
 
+class _Draft(NamedTuple):
+    op: str
+    args: Any
+    kwargs: dict[str, Any]
+    own: Weights  # of a dense layer or a convolution
+
+
 class Builder:
     """Writes down a graph, step by step, without running any."""
 
     def __init__(self, shape: Shape) -> None:
         self.shape, self.images = shape, Value(0)
-        self._steps: list[tuple[str, Any, dict[str, Any], Weights]] = []
+        self._steps = [_Draft("images", (), {}, {})]
 
     def call(self, op: str, /, *args: Any, **kwargs: Any) -> Value:
         """A tensor among the arguments is stored: as a parameter if it requires a gradient, or else as a constant."""
@@ -160,23 +167,23 @@ class Builder:
         return self._add("conv", [x], settings, {"weight": weight} | ({} if bias is None else {"bias": bias}))
 
     def _add(self, op: str, args: Any, kwargs: dict[str, Any], own: Weights) -> Value:
-        self._steps.append((op, args, kwargs, own))
-        return Value(len(self._steps))
+        self._steps.append(_Draft(op, args, kwargs, own))
+        return Value(len(self._steps) - 1)
 
     def ends_in_softmax(self, result: Value) -> bool:
-        op, args, _, _ = self._steps[result.step - 1] if result.step else ("", (), {}, {})
-        return op in _SOFTMAXES and args[1] in (1, -1)
+        last = self._steps[result.step]
+        return last.op in _SOFTMAXES and last.args[1] in (1, -1)
 
     def finish(self, result: Value) -> Graph:
         """The graph that leads to these scores. If they are a softmax, it ends at the scores that went into it."""
         if self.ends_in_softmax(result):
-            result = self._steps[result.step - 1][1][0]
+            result = self._steps[result.step].args[0]
         needed = {result.step}
         for number in range(result.step, 0, -1):
             if number in needed:
-                needed.update(_values_in(self._steps[number - 1][1:3]))
+                needed.update(_values_in(self._steps[number]))
         numbers = {old: new for new, old in enumerate(sorted(needed | {0}))}
-        kept = [self._steps[old - 1] for old in numbers if old]
+        kept = [self._steps[old] for old in numbers if old]
         layers = _layer_names([(op, own) for op, _, _, own in kept if own])
         names: dict[Tensor, str] = {}
 
@@ -193,7 +200,8 @@ class Builder:
                     return {"dtype": str(thing)}
             return [plain(item) for item in thing] if isinstance(thing, tuple | list) else thing
 
-        steps, weights = [], {}
+        steps = []
+        weights: Weights = {}
         for op, args, kwargs, own in kept:
             steps.append({"op": op, "args": plain(args), "kwargs": {key: plain(item) for key, item in kwargs.items()}})
             if own:

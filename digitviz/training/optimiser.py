@@ -14,7 +14,15 @@ from digitviz.recipe import Recipe
 
 WARM_UP = 0.2  # the share of a one-cycle run in which the rate rises
 MOMENTUM = 0.9
-_ADAM: dict = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "fused": True}
+# Decay that is added to the gradient, as plain Adam has it, breeds denormal numbers, which are slow.
+_ADAMW: dict = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "amsgrad": False,
+    "fused": True,
+    "decoupled_weight_decay": True,
+}
 
 
 def rate_at(recipe: Recipe, done: float) -> float:
@@ -39,11 +47,8 @@ class Optimiser:
         gradients: list = [values.grad for values in self.parameters]
         rate = rate_at(self.recipe, self.taken / self.steps)
         shared: dict = {"lr": rate, "weight_decay": self.recipe.weight_decay, "maximize": False, "foreach": False}
-        if (
-            self.recipe.optimiser == "adam"
-        ):  # AdamW: decay added to the gradient breeds denormal numbers, which are slow
-            state: tuple = self.means, self.squares, [], self.counts
-            adam(self.weights, gradients, *state, decoupled_weight_decay=True, **_ADAM, **shared)
+        if self.recipe.optimiser == "adam":
+            adam(self.weights, gradients, self.means, self.squares, [], self.counts, **_ADAMW, **shared)
         else:
             momentum = MOMENTUM if self.recipe.optimiser == "momentum" else 0
             sgd(self.weights, gradients, list(self.means), momentum=momentum, dampening=0, nesterov=False, **shared)

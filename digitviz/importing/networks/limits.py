@@ -31,19 +31,19 @@ NO_LIMIT = "The command `digitviz add-network` has no such limit."
 # Each gives results whose shapes, and whose cost, follow from the shapes of its arguments.
 SIZED = {"reshape", "expand", "zeros", "ones", "full", "new_zeros"}  # only these may be told the number of images
 OPERATIONS = SIZED | {
-    *"dense conv conv1d linear matmul bmm mm scaled_dot_product_attention".split(),
-    *"lstm.input gru.input rnn_tanh.input rnn_relu.input".split(),
-    *"batch_norm layer_norm group_norm instance_norm".split(),
-    *"max_pool2d avg_pool2d adaptive_max_pool2d adaptive_avg_pool2d max_pool1d avg_pool1d".split(),
-    *"relu relu6 leaky_relu prelu elu selu celu gelu silu mish tanh sigmoid softplus".split(),
-    *"hardtanh hardswish hardsigmoid clamp clamp_min softmax.int log_softmax.int".split(),
-    *"add.Tensor sub.Tensor rsub.Scalar mul.Tensor div.Tensor pow.Tensor_Scalar maximum minimum".split(),
-    *"neg abs exp log sqrt rsqrt erf reciprocal mean.dim sum.dim_IntList amax".split(),
-    *"flatten.using_ints unflatten.int squeeze.dim squeeze.dims unsqueeze permute transpose.int".split(),
-    *"cat stack select.int slice.Tensor split.Tensor split_with_sizes chunk getitem repeat pad".split(),
-    *"upsample_nearest2d.vec upsample_bilinear2d.vec".split(),
-    *"index_select amin floor ceil sin cos pow.Tensor_Tensor where.self logical_not".split(),
-    *"eq.Tensor gt.Tensor gt.Scalar ge.Tensor lt.Tensor le.Tensor".split(),
+    *("dense", "conv", "conv1d", "linear", "matmul", "bmm", "mm", "scaled_dot_product_attention"),
+    *("lstm.input", "gru.input", "rnn_tanh.input", "rnn_relu.input"),
+    *("batch_norm", "layer_norm", "group_norm", "instance_norm"),
+    *("max_pool2d", "avg_pool2d", "adaptive_max_pool2d", "adaptive_avg_pool2d", "max_pool1d", "avg_pool1d"),
+    *("relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "celu", "gelu", "silu", "mish", "tanh", "sigmoid"),
+    *("softplus", "hardtanh", "hardswish", "hardsigmoid", "clamp", "clamp_min", "softmax.int", "log_softmax.int"),
+    *("add.Tensor", "sub.Tensor", "rsub.Scalar", "mul.Tensor", "div.Tensor", "pow.Tensor_Scalar", "maximum", "minimum"),
+    *("neg", "abs", "exp", "log", "sqrt", "rsqrt", "erf", "reciprocal", "mean.dim", "sum.dim_IntList", "amax"),
+    *("flatten.using_ints", "unflatten.int", "squeeze.dim", "squeeze.dims", "unsqueeze", "permute", "transpose.int"),
+    *("cat", "stack", "select.int", "slice.Tensor", "split.Tensor", "split_with_sizes", "chunk", "getitem"),
+    *("repeat", "pad", "upsample_nearest2d.vec", "upsample_bilinear2d.vec"),
+    *("index_select", "amin", "floor", "ceil", "sin", "cos", "pow.Tensor_Tensor", "where.self", "logical_not"),
+    *("eq.Tensor", "gt.Tensor", "gt.Scalar", "ge.Tensor", "lt.Tensor", "le.Tensor"),
 }
 
 

@@ -114,7 +114,7 @@ MODELS = {
         fc2=nn.Linear(12, 10),
     ),
     "scales its own pixels": lambda: Custom(
-        lambda self, x: self.fc((x.view(-1, 64) - 0.3) / 0.4), fc=nn.Linear(64, 10, bias=False)
+        lambda self, x: self.fc((x.view(len(x), -1) - 0.3) / 0.4), fc=nn.Linear(64, 10, bias=False)
     ),
     "every activation": lambda: dense(nn.ReLU(True), nn.LeakyReLU(0.2), nn.Tanh(), nn.GELU(), nn.ELU(), nn.SiLU()),
     "rarer activations": lambda: dense(nn.PReLU(12), nn.Mish(), then(lambda x: x.clamp(-1, 2) * torch.sigmoid(x))),

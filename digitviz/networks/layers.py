@@ -16,7 +16,8 @@ PIXELS, OUTPUT = "pixels", "output"
 
 RECURRENT = {"lstm", "gru", "rnn_tanh", "rnn_relu"}
 POOLS = {f"{size}{kind}_pool{axes}d" for size in ("", "adaptive_") for kind in ("max", "avg") for axes in (1, 2)}
-_KINDS = {"linear": "dense", "conv2d": "conv", "conv1d": "sequence", **dict.fromkeys(RECURRENT, "recurrent")}
+_KINDS = {"linear": "dense", "conv2d": "conv", "conv_transpose2d": "conv", "conv1d": "sequence"}
+_KINDS |= {f"{name}{ending}": "recurrent" for name in RECURRENT for ending in ("", "_cell")}
 _ARITHMETIC = {"add", "sub", "mul", "div"}
 _NORMS = {"batch_norm", "layer_norm", "group_norm", "instance_norm", "rms_norm", *_ARITHMETIC}
 _LINEAR = {

@@ -2,7 +2,6 @@
 
 import copy
 import io
-import operator
 import warnings
 from contextlib import redirect_stderr, suppress
 from typing import Any
@@ -10,23 +9,19 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, fx, nn
+from torch._ops import OpOverload
+from torch.export import ExportedProgram
+from torch.utils._pytree import tree_leaves
 
 from digitviz.errors import UserError
 from digitviz.networks.graph import Batch, Builder, Graph, Value
 from digitviz.networks.tracing import Intercept, tensors_in
 
-TRACED = 7  # images in the batch that is exported
-_UNCHANGED = {
-    "dropout",
-    "feature_dropout",
-    "alpha_dropout",
-    "clone",
-    "alias",
-    "detach",
-    "contiguous",
-    "lift_fresh_copy",
-}
-_RENAMED = {"view": "reshape", "_unsafe_view": "reshape", "_softmax": "softmax.int", "_log_softmax": "log_softmax.int"}
+FEW, MORE = 3, 5  # images in the two batches that are exported: a size that follows the batch differs between them
+_UNCHANGED = {"dropout", "clone", "alias", "detach", "contiguous"}
+_RENAMED = {"view": "reshape", "_unsafe_view": "reshape"}  # a view would depend on how the images lie in memory
+_PLACEMENT = {"device", "layout", "pin_memory", "memory_format"}
+_DEPENDS_ON_BATCH = "This model takes other steps for other numbers of images, so no one graph can stand for it."
 
 
 class _Scores(nn.Module):
@@ -50,10 +45,10 @@ def capture(model: nn.Module, images: np.ndarray, classes: int) -> tuple[Graph, 
     with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]), torch.inference_mode(False):
         module, outputs = _fit_to_images(_evaluation_copy(model), pixels, classes)
         builder = Builder((images.shape[1], images.shape[2]))
-        result = _translate(_export(module, pixels[torch.arange(TRACED) % len(pixels)]), builder)
+        few, more = (_export(module, pixels[torch.arange(count) % len(pixels)]) for count in (FEW, MORE))
+        result = _translate(few, more, builder)
     if (outputs >= 0).all() and torch.allclose(outputs.sum(1), torch.ones(1), atol=1e-4):  # they are probabilities
-        scores = builder.call("log", builder.call("clamp_min", result, 1e-30))
-        return builder.finish(result if builder.ends_in_softmax(result) else scores), outputs
+        return builder.finish(builder.call("log", result)), outputs
     return builder.finish(result), outputs.softmax(1)
 
 
@@ -104,15 +99,13 @@ def _fit_to_images(model: nn.Module, pixels: Tensor, classes: int) -> tuple[_Sco
     )
 
 
-def _export(module: nn.Module, pixels: Tensor) -> torch.export.ExportedProgram:
-    any_batch = ({0: torch.export.Dim.AUTO},)
+def _export(module: nn.Module, pixels: Tensor) -> ExportedProgram:
     try:
         with redirect_stderr(io.StringIO()):  # where a failure prints its whole graph
-            program = torch.export.export(module, (pixels,), dynamic_shapes=any_batch, strict=False)
-            in_place = any(
-                getattr(node.target, "_schema", None) and node.target._schema.is_mutable for node in program.graph.nodes
-            )
-            return program.run_decompositions({}) if in_place else program
+            program = torch.export.export(module, (pixels,), strict=False)
+            operations = [node.target for node in program.graph.nodes if isinstance(node.target, OpOverload)]
+            in_place = any(operation._schema.is_mutable for operation in operations)
+            return program.run_decompositions({}) if in_place else program  # which rewrites those as pure ones
     except Exception as error:
         raise UserError(
             "torch cannot export this model. Does its forward choose a path by the values in an image, or leave "
@@ -120,57 +113,58 @@ def _export(module: nn.Module, pixels: Tensor) -> torch.export.ExportedProgram:
         ) from error
 
 
-def _translate(program: torch.export.ExportedProgram, builder: Builder) -> Value:
-    stored: dict[str, Any] = program.state_dict | program.constants
-    known: dict[str, Any] = {}
-    for spec in program.graph_signature.input_specs:
+def _translate(few: ExportedProgram, more: ExportedProgram, builder: Builder) -> Value:
+    stored: dict[str, Any] = few.state_dict | few.constants
+    known: dict[str, Any] = {}  # by node: a Value of the graph, or a constant
+    for spec in few.graph_signature.input_specs:
         tensor = stored[spec.target].detach().requires_grad_(spec.kind.name == "PARAMETER") if spec.target else None
         known[spec.arg.name] = builder.images if tensor is None else tensor
-    for node in program.graph.nodes:
-        if node.op == "call_function":
-            args, kwargs = fx.node.map_arg((node.args, node.kwargs), lambda source: known.get(source.name))
-            known[node.name] = _step(node, args, dict(kwargs), builder)
-    result = known[program.graph_signature.user_outputs[0]]
+
+    def for_any_batch(ours: Any, theirs: Any) -> Any:
+        if isinstance(ours, fx.Node):
+            return known.get(ours.name)
+        if isinstance(ours, tuple | list) and len(ours) == len(theirs):
+            return list(map(for_any_batch, ours, theirs))
+        if ours == theirs:
+            return ours
+        if isinstance(ours, int) and ours * MORE == theirs * FEW:
+            return Batch(ours // FEW)
+        raise UserError(_DEPENDS_ON_BATCH)
+
+    for node, twin in zip(few.graph.nodes, more.graph.nodes, strict=False):
+        if node.target != twin.target:
+            raise UserError(_DEPENDS_ON_BATCH)
+        if node.op == "call_function" and node.meta.get("val") is not None:  # an assertion has no value
+            kwargs = {key: for_any_batch(value, twin.kwargs[key]) for key, value in node.kwargs.items()}
+            known[node.name] = _step(node, for_any_batch(node.args, twin.args), kwargs, builder)
+    result = known[few.graph_signature.user_outputs[0]]
     if not isinstance(result, Value):
         raise UserError("The model's scores do not depend on the images.")
     return result
 
 
 @torch.enable_grad()  # so that whatever is computed from parameters counts as one
-def _step(node: fx.Node, args: Any, kwargs: dict[str, Any], builder: Builder) -> Any:
-    """What a node stands for: a Value of the graph, a Batch size, or a constant that is computed here and now."""
-    example, target = node.meta.get("val"), node.target
-    if isinstance(example, torch.SymInt) and example.node.hint is not None:
-        return Batch(example.node.hint // TRACED) if example.node.hint % TRACED == 0 else example.node.hint
-    if example is None or isinstance(example, torch.SymBool | bool):  # an assertion
-        return None
-    if not any(isinstance(item, Value | Batch) for item in torch.utils._pytree.tree_leaves((args, kwargs))):
-        return target(*args, **kwargs)  # type: ignore[operator]
-    if target is operator.getitem:
-        several = node.args[0].target  # type: ignore[union-attr]
-        return args[0] if "batch_norm" in str(several) else builder.call("getitem", *args)
-    name = getattr(target, "__name__", str(target)).removesuffix(".default")
-    kwargs = {
-        key: value for key, value in kwargs.items() if key not in ("device", "layout", "pin_memory", "memory_format")
-    }
+def _step(node: Any, args: list[Any], kwargs: dict[str, Any], builder: Builder) -> Any:
+    if not any(isinstance(item, Value | Batch) for item in tree_leaves((args, kwargs))):
+        return node.target(*args, **kwargs)
+    name = node.target.__name__.removesuffix(".default")
+    kwargs = {key: value for key, value in kwargs.items() if key not in _PLACEMENT}
     x, *rest = args
-    constant = [isinstance(item, Tensor | None) for item in rest]
-    if name in _UNCHANGED:
+    fixed = [isinstance(item, Tensor | None) for item in rest]
+    if name in _UNCHANGED or (name == "getitem" and "batch_norm" in str(node.args[0].target)):
         return x
     if name.partition(".")[0] in ("to", "_to_copy", "type_as"):
-        same = example.dtype == node.args[0].meta["val"].dtype  # type: ignore[union-attr]
-        return x if same else builder.call("_to_copy", x, dtype=example.dtype)
+        dtype = node.meta["val"].dtype
+        return x if dtype == node.args[0].meta["val"].dtype else builder.call("_to_copy", x, dtype=dtype)
     if name == "squeeze":  # which would also drop a batch of one
-        sizes = node.args[0].meta["val"].shape  # type: ignore[union-attr]
-        return builder.call(
-            "squeeze.dims", x, [axis for axis, size in enumerate(sizes) if type(size) is int and size == 1]
-        )
+        ones = [axis for axis, size in enumerate(node.args[0].meta["val"].shape) if size == 1]
+        return builder.call("squeeze.dims", x, ones)
     if name == "_native_batch_norm_legit_no_training":
         return builder.call("batch_norm", *args[:5], False, *args[5:], False)
-    if name == "linear" and all(constant) and rest[0].ndim == 2:
+    if name == "linear" and all(fixed) and rest[0].ndim == 2:
         return builder.dense(*args, **kwargs)
-    if name in ("matmul", "mm") and all(constant) and rest[0].ndim == 2 and rest[0].requires_grad:
+    if name in ("matmul", "mm") and all(fixed) and rest[0].ndim == 2 and rest[0].requires_grad:
         return builder.dense(x, rest[0].T)
-    if name in ("conv2d", "conv2d.padding") and all(constant[:2]):
+    if name in ("conv2d", "conv2d.padding") and all(fixed[:2]):
         return builder.conv(*args, **kwargs)
-    return builder.call(_RENAMED.get(name, name), *(args[:2] if name in _RENAMED else args), **kwargs)
+    return builder.call(_RENAMED.get(name, name), *args, **kwargs)

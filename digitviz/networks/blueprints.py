@@ -7,7 +7,8 @@ import torch
 
 from digitviz.errors import UserError
 from digitviz.networks.building import build
-from digitviz.networks.graph import Builder, Graph
+from digitviz.networks.graph import Graph
+from digitviz.networks.graph_builder import Builder
 from digitviz.networks.network import Network, Weights
 from digitviz.recipe import Recipe
 

@@ -6,18 +6,15 @@ number of images, and {"dtype": name}. Step 0 is the images.
 """
 
 import operator
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from digitviz.errors import UserError
 from digitviz.networks.network import Network, Weights
-from digitviz.transforms import Shape
 
 Step = dict[str, Any]
 

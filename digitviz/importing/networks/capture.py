@@ -14,7 +14,8 @@ from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves
 
 from digitviz.errors import UserError
-from digitviz.networks.graph import Batch, Builder, Graph, Value
+from digitviz.networks.graph import Graph
+from digitviz.networks.graph_builder import Batch, Builder, Value
 from digitviz.networks.tracing import Intercept, tensors_in
 
 FEW, MORE = 3, 5  # images in the two batches that are exported: a size that follows the batch differs between them

@@ -11,7 +11,8 @@ from torch import Tensor
 
 from digitviz.importing.networks.bare import BareLayer, Layers
 from digitviz.importing.networks.scaling import Scaling
-from digitviz.networks.graph import Builder, Graph, Value
+from digitviz.networks.graph import Graph
+from digitviz.networks.graph_builder import Builder, Value
 from digitviz.transforms import Shape
 
 LENET_SIDE = 32  # LeNet takes 32×32, so MNIST is often padded or resized for it

@@ -21,7 +21,7 @@ from digitviz.importing.networks.onnx.tracing import (
     only,
     require,
 )
-from digitviz.networks.graph import Batch
+from digitviz.networks.graph_builder import Batch
 
 
 def literal(t: Tracer, **attributes: Any) -> Tensor:

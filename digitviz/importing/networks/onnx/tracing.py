@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from digitviz.importing.networks import limits
-from digitviz.networks.graph import Batch, Builder, Value
+from digitviz.networks.graph_builder import Batch, Builder, Value
 
 CONSTANTS = "values read or made in computing its constants"
 MOST_AXES = 8

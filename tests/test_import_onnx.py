@@ -200,6 +200,13 @@ def test_keras_channels_last_and_biases_in_nodes_of_their_own():
     assert network.activations(torch.from_numpy(IMAGES))["conv1"].shape == (5, 4, 3, 3)
 
 
+def test_a_bias_is_found_behind_a_reshape_but_only_along_the_units():
+    body = "a = Conv(m, w)  b = Reshape(a, s)  c = Add(b, bias)  z = Relu(c)"
+    shared = {"w": weights(4, 4, 11, 9), "s": [0, 4, 4]}  # four units, each with four places
+    assert "output.bias" in same(around(body, bias=weights(4, 1), **shared)).state_dict()
+    assert "output.bias" not in same(around(body, bias=weights(4), **shared)).state_dict()
+
+
 def test_the_model_zoos_opset_8():
     body = """
         w = Reshape(w2, matrix)  a = Conv<auto_pad="SAME_UPPER", kernel_shape=[5,5]>(x, w1)  b = Add(a, b1)  c = Relu(b)

@@ -60,10 +60,11 @@ def _is_number(x: Operand, beside: Operand) -> bool:
 def add(t: Tracer, a: Operand, b: Operand) -> Operand:
     """Many exporters add a layer's bias in a node of its own. It goes back into the layer."""
     for x, bias in (a, b), (b, a):
-        if isinstance(x, Traced) and x.unbiased and isinstance(bias, Tensor) and bias.ndim <= x.ndim:
-            axis, with_bias = x.unbiased
-            if bias.numel() == x.shape[axis] == math.prod(bias.shape[axis:][:1]) and bias.ndim >= -axis:
-                return with_bias(bias.flatten())
+        if isinstance(x, Traced) and x.unbiased and isinstance(bias, Tensor) and 0 < bias.ndim <= x.ndim:
+            units, run, with_bias = x.unbiased
+            axis = bias.shape.index(max(bias.shape)) - bias.ndim
+            if bias.numel() == bias.shape[axis] == x.shape[axis] == units and math.prod(x.shape[axis:]) == units * run:
+                return t.view(with_bias(bias.flatten()), x.shape)
     return binary("add.Tensor", t, a, b)
 
 

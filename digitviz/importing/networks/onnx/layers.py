@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -14,6 +15,7 @@ from digitviz.importing.networks.onnx.tracing import (
     Operand,
     Traced,
     Tracer,
+    Unbiased,
     constant,
     from_end,
     learned,
@@ -30,7 +32,7 @@ def dense(t: Tracer, x: Traced, weight: Tensor, bias: Tensor | None = None) -> T
     rows = t.hold(x, [1, *(size for size in positions if size > 1), inputs])
     y = t.traced(t.builder.dense(rows.step, weight, bias), rows.held.new_empty(*rows.shape[:-1], len(weight)))
     y = t.view(y, [*positions, len(weight)])
-    return replace(y, unbiased=(-1, lambda bias: dense(t, x, weight, bias))) if bias is None else y
+    return replace(y, unbiased=Unbiased(len(weight), 1, partial(dense, t, x, weight))) if bias is None else y
 
 
 def matmul(t: Tracer, a: Operand, b: Operand) -> Operand:
@@ -132,7 +134,8 @@ def conv(t: Tracer, x: Operand, w: Operand, b: Operand | None = None, /, group: 
             t, t.traced(t.builder.conv(maps.step, weight, bias, stride, padding, dilation, group), held), x
         )
 
-    return replace(layer(None), unbiased=(1 - x.ndim, layer)) if b is None else layer(constant(b))
+    y = layer(None if b is None else constant(b))
+    return replace(y, unbiased=Unbiased(len(weight), math.prod(y.shape[2:]), layer)) if b is None else y
 
 
 def max_pool(t: Tracer, x: Operand, /, ceil_mode: int = 0, storage_order: int = 0, **window: Any) -> Traced:

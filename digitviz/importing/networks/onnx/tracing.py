@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -32,12 +32,20 @@ class Traced:
     step: Value
     held: Tensor  # what the step holds for one image, on the meta device
     shape: tuple[int, ...]  # what the file takes that to be: the same numbers, perhaps in another shape
-    unbiased: tuple[int, Callable[[Tensor], "Traced"]] | None = None  # a layer's axis of units, and how to add a bias
+    unbiased: "Unbiased | None" = None
     curve: tuple["Traced", Tensor] | None = None  # what it is a function of, and that function at some points
 
     @property
     def ndim(self) -> int:
         return len(self.shape)
+
+
+class Unbiased(NamedTuple):
+    """The sums of a layer that has no bias so far."""
+
+    units: int
+    run: int  # how many numbers in a row are one unit's
+    with_bias: Callable[[Tensor], Traced]
 
 
 Operand = Traced | Tensor
@@ -86,7 +94,7 @@ class Tracer:
         require(math.prod(shape) == math.prod(x.shape), f"cannot give a tensor of {tuple(x.shape)} the shape {shape}")
         if shape == x.shape:
             return x
-        return Traced(x.step, x.held, shape) if isinstance(x, Traced) else self.call("reshape", x, shape)
+        return self.call("reshape", x, shape) if isinstance(x, Tensor) else Traced(x.step, x.held, shape, x.unbiased)
 
     def hold(self, x: Operand, shape: Sequence[int]) -> Traced:
         """A step that holds `x` in this shape for each image."""

@@ -14,7 +14,7 @@ from digitviz.analysis.reading import explain
 from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.strips import image_strip
 from digitviz.figures import drawing, reading
-from digitviz.figures.toolkit.markup import folded, side_by_side
+from digitviz.figures.toolkit.markup import folded, note, side_by_side
 from digitviz.ink import CANVAS
 from digitviz.playground.shift import OFFSETS
 from digitviz.recipe import DEFAULT, HANDWRITING
@@ -32,7 +32,7 @@ MODES = {"plain": "Plain", "retrained": "Shuffled, read by the retrained", "orig
 
 def draw_page(run: Run) -> None:
     data, skip = run.data, frozenset(address.several_of("skip", ink.STEPS))
-    with st.container(horizontal=True, key="desk"):
+    with st.container(horizontal=True, key="drawing"):
         with st.container(width=CANVAS):
             with controls.row("source") as row:
                 source = row.segments("Draw with", "source", drawing_tools.sources(data))
@@ -43,7 +43,8 @@ def draw_page(run: Run) -> None:
         dx, dy = row.slider("Nudge right", "dx", OFFSETS, 0), row.slider("Nudge down", "dy", OFFSETS, 0)
         lands = row.switch("Show it on the Embedding", "embedding")
     if mode == "retrained":
-        reader = jobs.trained(f"Retrain {stand_in(run) or 'it'} on shuffled images", shuffled_for(run), data)
+        show("stand-in", stand_in(run) and note(f"What is retrained is {stand_in(run)}."))
+        reader = jobs.trained("Retrain it on shuffled images", shuffled_for(run), data)
     else:
         reader = jobs.unshuffled(run)
 

@@ -11,7 +11,7 @@ import pytest
 import digitviz
 from digitviz import UserError
 from digitviz.classroom import links, rooms
-from digitviz.classroom.scoring import Drawings, answers, as_npz, confusion, plotted, room_score
+from digitviz.classroom.scoring import Drawings, answers, as_npz, confusion, plotted, room_score, wall
 from digitviz.datasets import DIGIT_NAMES
 from digitviz.importing.data import Options, from_uploads
 
@@ -160,3 +160,16 @@ def test_add_data_reads_the_download(room):
 def test_the_join_link_has_no_key_and_is_never_local(room, monkeypatch, page, host, wanted):
     monkeypatch.setattr(links, "own_host", lambda: host)
     assert links.join_link(page, room) == (wanted and f"{wanted}?room={room.code}")
+
+
+def test_the_wall_keeps_places_and_stops_at_its_ends(room):
+    fill(room, visitors=7, turns=10)
+    drawings = Drawings(tuple(rooms.drawings(room)))
+
+    def numbers(upto=None, chosen=None, cell=None):
+        return {place: one.number for place, (one, _) in wall(MNIST, drawings, cell, upto, chosen).places.items()}
+
+    assert numbers() == numbers(upto=999) == {number % 60: number for number in range(10, 70)}
+    assert numbers(upto=-5) == {number: number for number in range(60)}
+    assert numbers(chosen=drawings.items[3])[3] == 3
+    assert sorted(numbers(cell=(2, 7)).values()) == [one.number for one in drawings.items if one.label == 2]

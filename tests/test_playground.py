@@ -47,6 +47,7 @@ def test_a_stand_in_is_never_passed_off_as_the_users_network(model, architecture
 
 
 def test_the_theorem_is_checked_for_a_dense_layer_that_convolutions_follow():
+    torch.manual_seed(0)
     layers = [nn.Flatten(), nn.Linear(64, 16), nn.Unflatten(1, (1, 4, 4)), nn.Conv2d(1, 10, 4), nn.Flatten()]
     model, images = nn.Sequential(*layers), torch.from_numpy(DIGITS.images("train"))
     optimiser = torch.optim.Adam(model.parameters(), 0.05)
@@ -54,7 +55,7 @@ def test_the_theorem_is_checked_for_a_dense_layer_that_convolutions_follow():
         optimiser.zero_grad()
         nn.functional.cross_entropy(model(images), torch.from_numpy(DIGITS.labels["train"])).backward()
         optimiser.step()
-    recipe = trainable(digitviz.add_network(model, "digits"))
+    recipe = trainable(digitviz.add_network(model, "digits", scaling="0-1"))
     assert shuffle.matched_start(replace(recipe, shuffle="pixels", epochs=1), DIGITS).agrees
 
 

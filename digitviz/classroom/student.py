@@ -47,7 +47,7 @@ def attend(room: Room) -> None:
         rooms.send(room, visitor, turn, strokes)
 
     browser.on("send", send)
-    with st.container(key="pupil"):
+    with st.container(key="student"):
         show("prompt", figures.prompt(room, rooms.prompt(room, visitor, turn)))
         button = action("Send", do("send", turn), main=True, disabled="" if refusal else None)
         canvas.draw(sheet, tag("div.wide-buttons", button))

@@ -1,8 +1,10 @@
 """What a network's file leaves out is guessed: the usual choices are tried on training images."""
 
 import math
-from collections.abc import Callable, Iterable
-from itertools import islice, permutations, product
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import compress, islice, permutations, product
 from typing import Generic, NamedTuple, TypeVar
 
 import torch
@@ -21,12 +23,17 @@ from digitviz.run import Examples, scores_of
 
 Choice = TypeVar("Choice")
 
-ACTIVATIONS = ("relu", "tanh", "sigmoid", "leaky-relu", "elu", "gelu", "silu", "identity")  # the commonest first
-MIXED = [("relu", "identity"), ("identity", "relu"), ("relu", "tanh"), ("tanh", "relu"), ("relu", "sigmoid")]
+ACTIVATIONS = [  # after convolutions and after dense layers, the commonest first
+    *((name, name) for name in ("relu", "tanh", "sigmoid", "leaky-relu", "elu", "gelu", "silu", "identity")),
+    *(("relu", "identity"), ("identity", "relu"), ("relu", "tanh"), ("tanh", "relu"), ("relu", "sigmoid")),
+]
+MOST_CHANGES = 3
 MOST_CONVOLUTIONS = 6
 MOST_SHAPES = 60  # orders of the layers, times their geometries
-ROUNDS = ((32, 12), (128, 4), (400, 2), (checks.SAMPLE, 2))  # images, and how many choices go on
-MARGIN = 1.25  # losses nearer than this ratio do not tell two choices apart
+ROUNDS = ((24, 12), (100, 4), (400, 2), (checks.SAMPLE, 2))  # images, and how many choices go on
+# How many times lower its loss must be for something unusual to be believed. Chance alone gives small gains.
+MARGINS = {"activation": 1.2, "scaling": 1.25, "size of the images": 1.1, "order of the classes": 1}
+CLOSE = 1.1  # a runner-up within this many times the winner's loss is not ruled out
 
 
 class Guess(NamedTuple):
@@ -35,43 +42,51 @@ class Guess(NamedTuple):
     doubt: str = ""  # why the user should look at it before it is stored
 
 
+@dataclass
 class Contest(Generic[Choice]):
-    """Ranks choices by the loss of their networks. Each unusual thing about a choice must earn its margin."""
+    """Ranks choices by the loss of their networks."""
 
-    def __init__(self, build: Callable[[Choice], Network], unusual: Callable[[Choice], int], these: Examples) -> None:
-        self.build, self.unusual, self.these = build, unusual, these
-        self.scores: dict[Choice, Tensor] = {}  # for as many of the images as each has been tried on
+    build: Callable[[Choice], Network]
+    unusual: Callable[[Choice], list[str]]  # keys of MARGINS
+    these: Examples
+    scores: dict[Choice, Tensor] = field(default_factory=dict)  # for as many images as each has been tried on
 
     def loss(self, choice: Choice, count: int = checks.SAMPLE) -> float:
         scores = self.scores.get(choice, torch.empty(0))
         if more := self.these[len(scores) : count]:
             scores = self.scores[choice] = torch.cat([scores, scores_of(self.build(choice), more)])
-        return _loss(scores[:count], torch.from_numpy(self.these.labels[:count])) * MARGIN ** self.unusual(choice)
+        margin = math.prod(MARGINS[what] for what in self.unusual(choice))
+        return _loss(scores[:count], torch.from_numpy(self.these.labels[:count])) * margin
 
     def ranking(self, choices: Iterable[Choice]) -> list[Choice]:
-        """Successive halving: only the better choices go on to more images."""
-        left = list(dict.fromkeys(choices))
+        """Successive halving: only the better choices go on to more images. Of equals, only the first does."""
+        left = list(choices)
         for count, places in ROUNDS:
             if len(left) > 1:
-                left = sorted(left, key=lambda choice: self.loss(choice, count))[:places]
+                by_loss = {round(self.loss(choice, count), 5): choice for choice in reversed(left)}
+                left = [by_loss[loss] for loss in sorted(by_loss)[:places]]
         return left
 
 
 def _loss(scores: Tensor, labels: Tensor) -> float:
-    return min(cross_entropy(scores * 2.0**power, labels).nan_to_num(math.inf).item() for power in range(-8, 4))
+    """Cross-entropy, mostly at the best temperature: larger pixels make an unsure network surer, but no more right."""
+    tempered = scores[:, :, None] * 2 ** torch.arange(-8, 8.5, 0.5)
+    losses = cross_entropy(tempered, labels[:, None].expand(-1, 33), reduction="none", label_smoothing=0.002).mean(0)
+    as_it_is, at_best = losses[16], losses.min()
+    return (as_it_is**0.25 * at_best**0.75).nan_to_num(math.inf).item()
 
 
 def scaling(network: Graph, pixels: list[Scaling], these: Examples) -> Guess:
     def build(choice: Scaling) -> Graph:
         return network.rescaled(choice.scale, choice.offset)
 
-    best = Contest(build, lambda choice: choice != pixels[0], these).ranking(pixels)[0]
+    best = Contest(build, lambda choice: [] if choice == pixels[0] else ["scaling"], these).ranking(pixels)[0]
     if best == pixels[0]:
         return Guess(build(best), str(best))
     doubt = (
-        f"It was probably trained on {best}: with those it reads {_share(build(best), these):.1%} of {len(these):,} "
-        f"training images, and with {pixels[0]} {_share(network, these):.1%}. Say which: "
-        f'scaling="{best.name}" (--scaling={best.name}), or "{pixels[0].name}".'
+        f"It seems to have been trained on {best}, which gives a lower loss on {len(these):,} training images. "
+        f"With scaling {best.name} it reads {share_read(build(best), these):.1%} of them, "
+        f"and with {pixels[0].name} {share_read(network, these):.1%}."
     )
     return Guess(build(best), str(best), doubt)
 
@@ -79,43 +94,42 @@ def scaling(network: Graph, pixels: list[Scaling], these: Examples) -> Guess:
 def layout(
     orders: list[Layers], activation: str | None, pixels: list[Scaling], these: Examples, data: Dataset, trusted: bool
 ) -> Guess:
-    """The commonest layouts are all tried, and then every single change to the best of them."""
+    """The commonest layouts are all tried, and then every single change to the best, for as long as one helps."""
     shapes = _shapes(orders, data, trusted)
-    activations = [(name, name) for name in ([activation] if activation else ACTIVATIONS)]
-    mixed = [] if activation else MIXED
+    activations = [(activation, activation)] if activation else ACTIVATIONS
 
     def unusual(choice: Layout) -> list[str]:
-        found = {
-            "activation": choice.activations != activations[0],
-            "scaling": choice.scaling != pixels[0],
-            "size of the images": choice.geometry.enlarged,
-            "order of the classes": choice.outputs,
-        }
-        return [what for what, is_unusual in found.items() if is_unusual]
+        found = choice.activations != activations[0], choice.scaling != pixels[0], choice.geometry.enlarged, choice.outputs
+        return list(compress(MARGINS, found))
 
-    def changes(to: Layout) -> Iterable[Layout]:
+    def changes(to: Layout) -> Iterator[Layout]:
         yield to
-        yield from (to._replace(layers=layers, geometry=geometry) for layers, geometry, *_ in shapes)
-        yield from (to._replace(activations=pair) for pair in activations + mixed)
-        yield from (to._replace(scaling=choice) for choice in pixels)
+        yield from (to._replace(layers=shape.layers, geometry=shape.geometry) for shape in shapes)
+        yield from (to._replace(activations=pair) for pair in activations)
+        yield from (to._replace(scaling=each) for each in pixels)
         yield from (to._replace(order=order) for order in permutations(USUAL_ORDER))
 
-    contest = Contest(lambda choice: layouts.build(choice, data.shape), lambda choice: len(unusual(choice)), these)
+    contest = Contest(partial(layouts.build, shape=data.shape), unusual, these)
     starts = product(activations[:3], pixels[:2], shapes)
     best = contest.ranking(shape._replace(activations=pair, scaling=each) for pair, each, shape in starts)[0]
-    outputs = checks.scrambled(checks.confusion(contest.build(best), these, len(data.classes)))
-    best, seen = best._replace(outputs=outputs), []
-    while best not in seen and len(seen) < 3:
-        seen.append(best)
-        best = contest.ranking(changes(best))[0]
+    best = best._replace(outputs=checks.scrambled(checks.confusion(contest.build(best), these, len(data.classes))))
+    for _ in range(MOST_CHANGES):
+        if contest.loss(changed := contest.ranking(changes(best))[0]) >= contest.loss(best):
+            break
+        best = changed
 
-    share, doubts = _share(contest.build(best), these), []
+    network, doubts = contest.build(best), []
+    share = share_read(network, these)
+    if share < 0.9 and share < (nearest := _nearest_neighbour_share(these)):
+        doubts.append(f"That is poor: taking the class of each one's nearest neighbour gives {nearest:.1%}.")
     if unusual(best):
         doubts.append(f"Check the {' and the '.join(unusual(best))}.")
-    if share < min(0.9, neighbours := _nearest_neighbour_share(these)):
-        doubts.append(f"Reading each as its nearest neighbour gives {neighbours:.1%}, so the guess may be wrong.")
+    else:
+        others = contest.ranking(choice for choice in changes(best) if not unusual(choice))[1:]
+        if others and contest.loss(others[0]) < CLOSE * contest.loss(best):
+            doubts.append(f"Another fits nearly as well: {layouts.describe(others[0])}.")
     doubt = f"This guess reads {share:.1%} of {len(these):,} training images. {' '.join(doubts)}" if doubts else ""
-    return Guess(contest.build(best), layouts.describe(best), doubt)
+    return Guess(network, layouts.describe(best), doubt)
 
 
 def _shapes(orders: list[Layers], data: Dataset, trusted: bool) -> list[Layout]:
@@ -135,7 +149,7 @@ def _shapes(orders: list[Layers], data: Dataset, trusted: bool) -> list[Layout]:
     return shapes
 
 
-def _share(network: Network, these: Examples) -> float:
+def share_read(network: Network, these: Examples) -> float:
     return float((scores_of(network, these).argmax(1).numpy() == these.labels).mean())
 
 

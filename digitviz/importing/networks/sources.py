@@ -1,5 +1,6 @@
 """The two ways in: a model in memory, and a file."""
 
+import warnings
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from digitviz.importing.networks.capture import capture
 from digitviz.importing.networks.guessing import Guess
 from digitviz.importing.networks.scaling import Scaling
 from digitviz.networks import ACTIVATIONS, Network
+from digitviz.networks.graph import Graph
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Examples, Run
 
@@ -29,8 +31,16 @@ def from_model(model: Any, data: Dataset, scaling: str | None = None, untrained:
     """A checked copy of a torch module or a fitted scikit-learn classifier. The original is left as it is."""
     if isinstance(model, Network) and scaling is None:
         scaling = "0-1"
-    recipe = Recipe(data=data.name, architecture=IMPORTED)
-    guess = _copy(model, scalings.to_try(scaling, data), checks.sample(data, recipe), data)
+    pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)
+    these = checks.sample(data, recipe)
+    network = _copy(model, pixels[0], these, data)
+    guess = guessing.scaling(network, pixels, these)
+    if guess.doubt:  # there is nobody to ask, and it may only be an unsure network
+        advice = f"{guess.doubt} Say which is true with scaling=."
+        if guessing.share_read(guess.network, these) > guessing.share_read(network, these) + 0.05:
+            raise UserError(advice)
+        warnings.warn(f"{advice} Until then it is taken to be 0-1.", stacklevel=3)
+        guess = Guess(network, str(pixels[0]))
     origin = f"Copied from a {type(model).__name__}, and checked against it on {checks.COMPARED} training images."
     return _checked(guess, origin, recipe, data, untrained, "To add an untrained network, pass untrained=True.")
 
@@ -56,9 +66,9 @@ def from_file(
     if isinstance(contents, bytes):
         if model:
             raise UserError("An ONNX file holds the whole network, so leave out --model.")
-        guess = _from_onnx(contents, pixels, these, data, trusted)
+        guess = guessing.scaling(_from_onnx(contents, these, data, trusted), pixels, these)
     elif model and trusted:
-        guess = _copy(model_class.load(model, contents.arrays), pixels, these, data)
+        guess = guessing.scaling(_copy(model_class.load(model, contents.arrays), pixels[0], these, data), pixels, these)
         origin += f" into {PurePath(model).name}, and checked against that on {checks.COMPARED} training images"
     elif contents.description is not None:
         recipe, network = exports.restore(contents.description, contents.arrays, data, trusted)
@@ -71,8 +81,8 @@ def from_file(
     return _checked(guess, f"{origin}.", recipe, data, untrained, way_out)
 
 
-def _copy(model: Any, pixels: list[Scaling], these: Examples, data: Dataset) -> Guess:
-    images = these[: checks.COMPARED].images * pixels[0].scale + pixels[0].offset
+def _copy(model: Any, scaling: Scaling, these: Examples, data: Dataset) -> Graph:
+    images = these[: checks.COMPARED].images * scaling.scale + scaling.offset
     if isinstance(model, nn.Module):
         checks.finite(dict(model.named_parameters()))
         network, wanted = capture(model, images, len(data.classes))
@@ -80,17 +90,17 @@ def _copy(model: Any, pixels: list[Scaling], these: Examples, data: Dataset) -> 
         network, wanted = scikit.translate(model, images, data)
     checks.runs(network, images, data)
     checks.same(network, images, wanted)
-    return guessing.scaling(network, pixels, these)
+    return network
 
 
-def _from_onnx(packed: bytes, pixels: list[Scaling], these: Examples, data: Dataset, trusted: bool) -> Guess:
+def _from_onnx(packed: bytes, these: Examples, data: Dataset, trusted: bool) -> Graph:
     from digitviz.importing.networks import onnx  # slow to import
 
     network = onnx.read(packed, data.shape, trusted, data.classes)
     if not trusted:
         limits.check(network)
-    checks.runs(network, these[: checks.COMPARED].images * pixels[0].scale + pixels[0].offset, data)
-    return guessing.scaling(network, pixels, these)
+    checks.runs(network, these[: checks.COMPARED].images, data)
+    return network
 
 
 def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained: bool, way_out: str) -> Run:

@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import subprocess
@@ -42,8 +43,8 @@ def test_report(run):
 
 
 def test_train_name_export_add_and_remove(run):
-    assert "mine reads" in run("train digits-mlp --seed 3 --widths 8,8 --epochs 2 --name mine")
-    assert digitviz.load("mine").recipe == digitviz.Recipe(seed=3, widths=(8, 8), epochs=2)
+    assert "mine reads" in run("train digits-mlp --seed 3 --widths 8,8 --epochs 9 --name mine")
+    assert digitviz.load("mine").recipe == digitviz.Recipe(seed=3, widths=(8, 8), epochs=9)
     assert "is taken" in run("train digits-mlp --name mine")
     run("export mine mine.safetensors")
     assert "exists" in run("export mine mine.safetensors")
@@ -53,6 +54,29 @@ def test_train_name_export_add_and_remove(run):
     assert json.loads(run("report copy --json"))["recipe"] is None
     assert "Removed" in run("remove mine")
     assert "mine" not in run("list").split()
+
+
+@pytest.mark.parametrize(
+    ("option", "typed", "stored"),
+    [("", None, False), ("--yes", None, True), ("", "y", True), ("", "", False), ("--scaling 0-255", None, True)],
+)
+def test_a_doubtful_guess_is_stored_only_once_it_is_accepted(run, monkeypatch, option, typed, stored):
+    first, *rest = digitviz.load("digits-mlp").model.snapshot().values()
+    np.savez("weights.npz", first / 255, *rest)
+    keyboard = io.StringIO("y\n" if typed is None else f"{typed}\n")  # a pipe's "y" is not an answer
+    monkeypatch.setattr(keyboard, "isatty", lambda: typed is not None)
+    monkeypatch.setattr(sys, "stdin", keyboard)
+    printed = run(f"add-network weights.npz --data digits --name mine {option}")
+    assert re.search(
+        "(?s)Assumed: pixels from 0 to 255.*349 of 360" if stored else "Nothing was stored.*--yes", printed
+    )
+    assert ("mine" in run("list").split()) == stored
+
+
+def test_an_untrained_network_is_stored_only_on_purpose(run):
+    np.savez("weights.npz", *digitviz.load("digits-mlp").model_at(0).snapshot().values())
+    assert "pass --untrained" in run("add-network weights.npz --data digits --name mine --yes")
+    assert "mine reads" in run("add-network weights.npz --data digits --name mine --yes --untrained")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import io
 import json
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -11,17 +10,25 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from digitviz import networks
 from digitviz.datasets import built_in
 from digitviz.errors import UserError
-from digitviz.importing.networks import export, from_file
+from digitviz.importing.networks import DoubtfulGuess, export, from_file, limits
+from digitviz.networks.graph import Builder
 from digitviz.recipe import Recipe
 from digitviz.run import Run
 
 DIGITS = built_in("digits")
-RECIPE = Recipe(architecture="cnn", filters=(2,), widths=(3,))
-MODEL = networks.Network(networks.steps_for(RECIPE, (8, 8), 10), (8, 8)).initialise(0)
-EXPORTED = export(Run(RECIPE, DIGITS, MODEL))
+
+
+def small_graph():
+    b = Builder((8, 8))
+    x = b.conv(b.images, torch.linspace(-1, 1, 18).view(2, 1, 3, 3), torch.ones(2))
+    x = b.call("flatten.using_ints", b.call("max_pool2d", b.call("relu", x), [2, 2]), 1)
+    return b.finish(b.dense(x, torch.linspace(-1, 1, 180).view(10, 18)))
+
+
+MODEL = small_graph()
+EXPORTED = export(Run(Recipe(), DIGITS, MODEL))
 
 
 def written(save):
@@ -39,7 +46,9 @@ FILES = {
 
 def works_or_is_refused(packed, filename):
     try:
-        run = from_file(io.BytesIO(packed), filename, DIGITS, trusted=filename.endswith(".pt"))
+        run = from_file(io.BytesIO(packed), filename, DIGITS, untrained=True, trusted=filename.endswith(".pt"))
+    except DoubtfulGuess as doubt:
+        run = doubt.run
     except UserError:
         return
     probabilities = run.predict(run.test[:5].images)
@@ -51,6 +60,7 @@ def described(change):
     """The exported file, after `change` has been at its description."""
     header = json.loads(EXPORTED[8 : 8 + int.from_bytes(EXPORTED[:8], "little")])
     about = json.loads(header["__metadata__"]["digitviz"])
+    del about["network"]["scores"]  # which would give every change away
     change(about)
     return safetensors.torch.save(MODEL.snapshot(), {"digitviz": json.dumps(about)})
 
@@ -84,35 +94,31 @@ def test_arrays_of_any_name_shape_and_type(shapes, dtype):
 
 
 SCALARS = st.integers(-1, 4) | st.integers() | st.floats() | st.sampled_from([None, True, "same", "meta"])
-SETTINGS = st.sampled_from(["kernel_size", "stride", "padding", "dilation", "output_size", "scale", "offset", "device"])
+ARGUMENTS = SCALARS | st.lists(SCALARS, max_size=3) | st.dictionaries(st.sampled_from(["step", "batch"]), SCALARS)
 
 
-@pytest.mark.filterwarnings("ignore:Initializing zero-element")
+@pytest.mark.filterwarnings("ignore")
 @settings(max_examples=100)
-@given(
-    st.integers(0, len(MODEL.steps) - 1),
-    st.none() | st.sampled_from(list(networks.MODULES)),
-    st.dictionaries(SETTINGS, SCALARS | st.lists(SCALARS, max_size=3), max_size=2),
-)
-def test_changed_steps(place, kind, changes):
-    step = {"kind": kind, "settings": {}} if kind else asdict(MODEL.steps[place])
-    step["settings"] |= changes
-    works_or_is_refused(described(lambda about: about["steps"].__setitem__(place, step)), "x.safetensors")
+@given(st.integers(1, 4), st.sampled_from(sorted(limits.OPERATIONS)), st.lists(ARGUMENTS, max_size=2))
+def test_changed_steps(place, op, arguments):
+    step = {"op": op, "args": [{"step": place}, *arguments], "kwargs": {}}
+    works_or_is_refused(described(lambda about: about["network"]["steps"].__setitem__(place, step)), "x.safetensors")
 
 
-def blown_up(about):
-    about["steps"][0]["settings"]["padding"] = 100_000
-    about["steps"][1] = {"kind": "adaptive-max-pool", "settings": {"output_size": 4}}
+def first_step(about):
+    return about["network"]["steps"][0]
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (blown_up, "values from one step"),
-        (lambda about: about["steps"].extend([{"kind": "relu", "settings": {}}] * 99), "106 steps"),
-        (lambda about: about["steps"][0]["settings"].update(out_channels=2**30, device="cpu"), "damaged"),
+        (lambda about: first_step(about)["kwargs"].update(padding=100_000), "values from one step"),
+        (
+            lambda about: about["network"]["steps"].extend([{"op": "relu", "args": [{"step": 5}], "kwargs": {}}] * 400),
+            "401 steps",
+        ),
         (lambda about: about["arrangement"].update(frame=200), "side of its frame"),
-        (lambda about: about.update(format=2), "newer digitviz"),
+        (lambda about: about.update(format=99), "newer digitviz"),
     ],
 )
 def test_a_small_file_cannot_ask_for_much(change, message):

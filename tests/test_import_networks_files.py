@@ -68,7 +68,7 @@ def assert_same(run, original):
 def test_bare_weights_are_read_as_relu_and_say_so(file):
     run = from_file(*file, DIGITS)
     assert_same(run, MLP)
-    assert all(words in run.origin for words in ("assumed", "relu", "pixels from 0 to 1"))
+    assert all(words in run.origin for words in ("Assumed", "relu", "pixels from 0 to 1"))
 
 
 STATE = renamed(MLP, "zebra", "aardvark")
@@ -95,30 +95,30 @@ def test_square_layers_are_turned_and_ordered_rightly():
     assert_same(from_file(*npz(*(values.numpy().T for values in deep.model.snapshot().values())), DIGITS), deep)
     run = from_file(*safe(renamed(deep, "first", "second", "and_then", "last")), DIGITS)
     assert_same(run, deep)
-    assert "order first, second, and_then, last" in run.origin
+    assert "first with relu; second with relu; and_then with relu" in run.origin
 
 
 def test_another_activation_and_scaling_can_be_named():
     tanh = trained(activation="tanh")
     assert_same(from_file(*safe(tanh.model.snapshot()), DIGITS, activation="tanh"), tanh)
     assert_same(from_file(*npz(W1 / 255, B1, W2, B2), DIGITS, scaling="0-255"), MLP)
-    with pytest.raises(UserError, match="probably trained on pixels from 0 to 255"):
+    with pytest.raises(UserError, match="Check the scaling"):
         from_file(*npz(W1 / 255, B1, W2, B2), DIGITS)
     with pytest.raises(UserError, match="activation must be one of"):
         from_file(*npz(W1, B1, W2, B2), DIGITS, activation="swish")
 
 
 def test_convolutions_from_pytorch_and_keras():
-    cnn = trained(architecture="cnn", filters=(6, 8))
+    cnn = trained(architecture="cnn", filters=(6, 8), epochs=10)
     run = from_file(*safe(cnn.model.snapshot()), DIGITS)
     assert_same(run, cnn)
-    assert "conv2 is assumed to have padding and 2×2 max-pooling" in run.origin
+    assert "conv2 (padded) with relu, 2×2 max-pooling" in run.origin
 
     c1, b1, c2, b2, w3, b3, w4, b4 = cnn.model.snapshot().values()
     channels_last = w3.reshape(32, 8, 2, 2).permute(2, 3, 1, 0).reshape(32, 32)
     keras = npz(c1.permute(2, 3, 1, 0), b1, c2.permute(2, 3, 1, 0), b2, channels_last, b3, w4.T, b4)
     assert_same(from_file(*keras, DIGITS), cnn)
-    with pytest.raises(UserError, match="does not say what lies between"):
+    with pytest.raises(UserError, match="where chance gives.*--model net.py:Net"):
         from_file(*safe(cnn.model_at(0).snapshot()), DIGITS)
 
 
@@ -126,14 +126,13 @@ def test_the_bare_weights_of_the_mnist_cnn_find_their_pooling():
     cnn = digitviz.load("mnist-cnn")
     run = from_file(*npz(*cnn.model.snapshot().values()), cnn.data)
     np.testing.assert_allclose(run.predict(cnn.test[:50].images), cnn.predict(cnn.test[:50].images), atol=1e-5)
-    assert "ambiguous: 3 layouts" in run.origin
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_an_exported_network_comes_back_exactly(name):
     run = digitviz.load(name)
     again = from_file(io.BytesIO(export(run)), "x.safetensors", run.data)
-    assert again.model.steps == run.model.steps
+    assert again.model.layers == run.model.layers
     assert np.array_equal(again.test.pixels, run.test.pixels)
     np.testing.assert_array_equal(again.predict(run.test[:50].images), run.predict(run.test[:50].images))
 
@@ -150,7 +149,7 @@ class Trap:
         ("model.joblib", SimpleNamespace(coefs_=[W1.T, W2.T], intercepts_=[B1, B2]), "model.npz"),
         ("model.keras", SimpleNamespace(get_weights=lambda: [W1.T, B1, W2.T, B2]), "model.npz"),
         ("MODEL.H5", SimpleNamespace(get_weights=lambda: [W1.T, B1, W2.T, B2]), "model.npz"),
-        ("model.pt", nn.Sequential(*MLP.model.chain), "model.safetensors"),
+        ("model.pt", MLP.model, "model.safetensors"),
     ],
 )
 def test_an_unsafe_file_gets_two_lines_that_work(filename, model, written, tmp_path, monkeypatch):
@@ -165,19 +164,20 @@ def test_an_unsafe_file_gets_two_lines_that_work(filename, model, written, tmp_p
     ("file", "message"),
     [
         (pt(Trap()), "could run code"),
-        (pt(nn.Linear(64, 10)), "whole pickled model"),
+        (pt(nn.Linear(64, 10)), "whole saved model"),
         (pt({"student": STATE, "teacher": STATE}), "2 state dicts"),
-        (pt(nn.Sequential(nn.Linear(64, 10), nn.BatchNorm1d(10)).state_dict()), "'1' is not a linear.*add_network"),
+        (pt(nn.Sequential(nn.Linear(64, 10), nn.LayerNorm(10)).state_dict()), "'1' is not a dense.*--model"),
+        (pt(nn.Sequential(nn.BatchNorm1d(64), nn.Linear(64, 10)).state_dict()), "batch-norm '0' belongs.*--model"),
         (npz(np.array([Trap()])), "pickled"),
-        (npz(), "0 arrays of weights"),
-        (npz(W1, B1, W2), "2 arrays of weights and 1 of biases"),
+        (npz(), "0 look like weights"),
+        (npz(W1, B1, W2), "2 look like weights and 1 like biases"),
         (npz(W1, B1 * np.nan, W2, B2), "'arr_1' holds NaN"),
-        (npz(W1 * 1e20, B1, W2, B2), "out of bounds"),
+        (npz(W1, B1, W2 * 1e20, B2), "out of bounds"),
         (npz(np.ones((10, 784)), B2), "10×784.*64 pixels of digits"),
         (npz(np.array(["a"])), "not an array of numbers"),
         ((io.BytesIO(export(MLP)[:-9]), "model.safetensors"), "damaged"),
         ((io.BytesIO(export(replace(MLP, recipe=Recipe(frame=9)))), "model.safetensors"), "takes images of 8×8"),
-        ((io.BytesIO(), "model.onnx"), "must end in"),
+        ((io.BytesIO(), "model.txt"), "must end in"),
     ],
 )
 def test_a_refusal_names_its_cause(file, message):
@@ -191,7 +191,7 @@ def test_a_missing_file(tmp_path):
 
 
 def test_a_browser_is_told_the_limit_and_the_command_that_has_none():
-    wide = npz(np.zeros((1025, 64)), np.zeros((10, 1025)))
+    wide = npz(np.pad(W1, ((0, 993), (0, 0))), np.pad(B1, (0, 993)), np.pad(W2, ((0, 0), (0, 993))), B2)
     with pytest.raises(UserError, match=r"1,025 units in a layer.*1,024.*digitviz add-network"):
         from_file(*wide, DIGITS)
     assert from_file(*wide, DIGITS, trusted=True).model.first.units == 1025

@@ -64,7 +64,7 @@ KINDS = {  # the model, its pixels' scale and offset, what must be said of it, a
     "padded": (lambda: lenet(nn.ZeroPad2d(2), Tanh(), AvgPool2d), (1, 0), "tanh, 2×2 mean-pooling", "activation"),
     "resized": (lambda: lenet(nn.Upsample(32, mode="bilinear"), ReLU(), MaxPool2d), (1, 0), "resized to 32", "size"),
     "batch-norms": (with_norms, STANDARD, "relu, batch-norm, 2×2 max-pooling", "scaling"),
-    "global mean": (with_global_mean, (1, 0), "a global mean", ""),
+    "global mean": (with_global_mean, (1, 0), "a global mean", "poor"),
 }
 
 
@@ -77,12 +77,12 @@ def test_a_guess_is_the_network_that_was_trained(kind):
     np.testing.assert_allclose(run.predict(images), wanted, atol=2e-3)
     assert run.model.size == sum(values.numel() for values in model.parameters())
     assert said in run.origin
-    assert asked in doubt if asked else not doubt
+    assert asked in doubt and bool(doubt) == bool(asked), doubt
 
 
 def test_what_the_user_states_is_not_asked():
-    model = taught(lambda: mlp(Sigmoid()), MNIST, 2, -1)
-    assert "−1 to 1; 1 with sigmoid" in from_file(*saved(model), MNIST, activation="sigmoid", scaling="-1-1").origin
+    model = taught(lambda: mlp(Tanh()), MNIST, 16, rate=0.001, steps=1000)
+    assert "0 to 16; 1 with tanh" in from_file(*saved(model), MNIST, activation="tanh", scaling="0-16").origin
 
 
 def test_test_images_choose_nothing():
@@ -100,8 +100,8 @@ def test_a_weak_network_is_asked_about_and_not_refused():
 
 def test_layouts_that_the_images_cannot_tell_apart_are_asked_about():
     weights = digitviz.load("digits-mlp").model.snapshot()
-    for name, gain in (("alpha", 1.0), ("beta", 1.0)):  # two layers that change next to nothing, in either order
-        weights |= {f"{name}.weight": torch.eye(32) * gain + 0.001 * torch.eye(32).roll(len(name), 0)}
+    for shift, name in enumerate(("alpha", "beta"), start=1):  # two layers that change little, in either order
+        weights[f"{name}.weight"] = torch.eye(32) + 0.05 * torch.eye(32).roll(shift, 0) * torch.linspace(-1, 1, 32)
     _, doubt = guessed((io.BytesIO(safetensors.torch.save(weights)), "x.safetensors"), DIGITS)
     assert "nearly as well" in doubt
 

@@ -70,10 +70,12 @@ class Contest(Generic[Choice]):
 
 def _loss(scores: Tensor, labels: Tensor) -> float:
     """Cross-entropy, mostly at the best temperature: larger pixels make an unsure network surer, but no more right."""
-    tempered = scores[:, :, None] * 2 ** torch.arange(-8, 8.5, 0.5)
-    losses = cross_entropy(tempered, labels[:, None].expand(-1, 33), reduction="none", label_smoothing=0.002).mean(0)
-    as_it_is, at_best = losses[16], losses.min()
-    return (as_it_is**0.25 * at_best**0.75).nan_to_num(math.inf).item()
+
+    def at(temperature: float) -> float:
+        return cross_entropy(scores / temperature, labels, label_smoothing=0.002).nan_to_num(math.inf).item()
+
+    chance = math.log(scores.shape[1])  # among networks that know nothing, the least sure is no likelier
+    return min(at(1), chance) ** 0.25 * min(at(2 ** (power / 2)) for power in range(-14, 16)) ** 0.75
 
 
 def scaling(network: Graph, pixels: list[Scaling], these: Examples) -> Guess:
@@ -99,7 +101,12 @@ def layout(
     activations = [(activation, activation)] if activation else ACTIVATIONS
 
     def unusual(choice: Layout) -> list[str]:
-        found = choice.activations != activations[0], choice.scaling != pixels[0], choice.geometry.enlarged, choice.outputs
+        found = (
+            choice.activations != activations[0],
+            choice.scaling != pixels[0],
+            choice.geometry.enlarged,
+            choice.outputs,
+        )
         return list(compress(MARGINS, found))
 
     def changes(to: Layout) -> Iterator[Layout]:

@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from digitviz.importing.networks.bare import BareLayer, Layers
 from digitviz.importing.networks.scaling import Scaling
@@ -107,7 +107,8 @@ def _for_each_class(values: Tensor, outputs: tuple[int, ...]) -> Tensor:
 def _after(b: Builder, x: Value, layer: BareLayer, activation: str, pooling: str, order: tuple[str, ...]) -> Value:
     for step in order:
         if step == "batch-norm" and layer.norm:
-            x = b.call("batch_norm", x, *layer.norm, False, 0.1, 1e-5, False)
+            weight, bias, mean, variance = layer.norm
+            x = b.call("batch_norm", x, nn.Parameter(weight), nn.Parameter(bias), mean, variance, False, 0.1, 1e-5, False)
         if step == "activation" and activation != "identity":
             x = b.call(activation.replace("-", "_"), x)
         if step == "pooling" and pooling in (MAX_POOL, MEAN_POOL):

@@ -35,8 +35,8 @@ def add_network(
     """Store a checked copy of a torch module or a fitted scikit-learn classifier, for every page to show.
 
     `scaling` says what pixels it was trained on: "0-1", "0-255", "0-16", or a mean and deviation as "0.1307,0.3081".
-    Without it they go from 0 to 1, and a model that fits another scaling better is refused. So is one that scores
-    near chance, unless it is `untrained`.
+    Without it they go from 0 to 1, with a warning or an error if another fits better. A model that scores near chance
+    is refused, unless it is `untrained`.
     """
     from digitviz.importing.networks import from_model
     from digitviz.store import folders, runs

@@ -158,7 +158,7 @@ def add_network(
         print(f"{run.origin}\n{doubt}", flush=True)
         if not yes and not (sys.stdin.isatty() and typer.confirm("Is that the network that you trained?")):
             raise UserError(
-                "Nothing was stored. Accept this guess with --yes, or correct it with --activation, --scaling or --model."
+                "Nothing was stored. Accept this with --yes, or correct it with --activation, --scaling or --model."
             ) from None
     _announce(runs.save(run, name))
 

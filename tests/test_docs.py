@@ -5,9 +5,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import torch
 from PIL import Image, ImageDraw
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -18,13 +20,20 @@ import digitviz
 from digitviz.analysis.responses import score
 from digitviz.datasets import APP
 from digitviz.figures import navigation
-from digitviz.importing.networks import from_file
+from digitviz.importing.networks import BROWSER_LIMITS, from_file
 from digitviz.keys import KEYS
 from digitviz.recipe import MEANINGS
 from tests.test_pages import FASHION, notices, words
 
 DOCS = {path.name: path.read_text(encoding="utf-8") for path in [APP / "README.md", *APP.glob("docs/*.md")]}
 INSTALLING = ("make ", "sudo apt ", "pip ", "python -m venv", ".venv", "streamlit run")  # .ci/run does the like
+NET = """
+from torch import nn
+
+class Net(nn.Sequential):
+    def __init__(self, hidden=32):
+        super().__init__(nn.Flatten(), nn.Linear(64, hidden), nn.ReLU(), nn.Linear(hidden, 10))
+"""
 
 
 def examples(language):
@@ -38,6 +47,16 @@ def folder(tmp_path, monkeypatch):
     photo = Image.new("L", (200, 200), 255)
     ImageDraw.Draw(photo).line([(50, 40), (150, 40), (90, 170)], 0, 8)
     photo.save("photo.jpg")
+    Path("net.py").write_text(NET)
+    torch.save(readers_model().state_dict(), "weights.pt")
+
+
+def readers_model():
+    exec(NET, names := {})
+    model = names["Net"]()
+    weights = digitviz.load("digits-mlp").model.snapshot().values()
+    model.load_state_dict(dict(zip(model.state_dict(), weights, strict=True)))
+    return model
 
 
 @pytest.mark.parametrize(("name", "code"), examples("python"), ids=[name for name, _ in examples("python")])
@@ -47,6 +66,10 @@ def test_python(name, code, tmp_path, monkeypatch):
         monkeypatch.setitem(navigation.PAGES, page.name, navigation.Page("Doubts", "Which?"))
         app = AppTest.from_file(page, default_timeout=60).run()
         assert (list(app.exception), notices(app), "1 to 24 of 360" in words(app)) == ([], [], True)
+    elif "torch.onnx" in code:
+        shipped = digitviz.load("mnist-mlp")
+        exec(code, {"model": nn.Sequential(nn.Flatten(), shipped.model.hidden1, nn.ReLU(), shipped.model.output)})
+        assert score(from_file(tmp_path / "model.onnx", "model.onnx", shipped.data)) == score(shipped)
     elif "np.savez" in code:
         data = digitviz.load_data("digits")
         x, y = data.images("train").reshape(-1, 64), data.labels["train"]
@@ -77,6 +100,10 @@ def test_commands(name, code):
             assert subprocess.check_output([sys.executable, APP / arguments[0], "--help"])
         else:
             assert line.startswith(INSTALLING)
+
+
+def test_every_limit_on_a_browsers_network_is_listed():
+    assert [what for what, most in BROWSER_LIMITS.items() if f"{most:,}" not in DOCS["own-network.md"]] == []
 
 
 def test_every_key_of_the_address_is_listed():

@@ -118,7 +118,7 @@ def test_convolutions_from_pytorch_and_keras():
     channels_last = w3.reshape(32, 8, 2, 2).permute(2, 3, 1, 0).reshape(32, 32)
     keras = npz(c1.permute(2, 3, 1, 0), b1, c2.permute(2, 3, 1, 0), b2, channels_last, b3, w4.T, b4)
     assert_same(from_file(*keras, DIGITS), cnn)
-    with pytest.raises(UserError, match="where chance gives.*--model net.py:Net"):
+    with pytest.raises(UserError, match=r"where chance gives.*--model net\.py:Net"):
         from_file(*safe(cnn.model_at(0).snapshot()), DIGITS)
 
 

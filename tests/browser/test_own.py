@@ -73,6 +73,20 @@ def test_an_uploaded_network_is_its_visitors_alone(visit, server, tmp_path):
     assert not (server.home / "networks").exists()
 
 
+def test_a_doubtful_guess_waits_for_its_visitor(visit, tmp_path):
+    first, *rest = digitviz.load("digits-mlp").model.snapshot().values()
+    np.savez(tmp_path / "mine.npz", first / 255, *rest)
+    page = visit("/Train?view=network")
+    upload(page, tmp_path / "mine.npz", "Add the network")
+    assumed = page.locator(".lead", has_text="Assumed: pixels from 0 to 255")
+    expect(assumed).to_contain_text("Is this the network that you trained?")
+    expect(page.locator("option", has_text="my.network")).to_have_count(0)
+    press(page, "Yes, add it")
+    expect(page.locator(".lead", has_text="349 of 360")).to_be_visible()
+    expect(assumed).to_be_visible()
+    expect(page.locator("option", has_text="my.network")).to_have_count(1)
+
+
 def test_uploaded_data_trains_and_never_reaches_the_disk(visit, tmp_path):
     digits = digitviz.load_data("digits")
     rows = np.column_stack([digits.labels["train"], digits.pixels("train").reshape(-1, 64)])

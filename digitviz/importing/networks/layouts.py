@@ -108,7 +108,9 @@ def _after(b: Builder, x: Value, layer: BareLayer, activation: str, pooling: str
     for step in order:
         if step == "batch-norm" and layer.norm:
             weight, bias, mean, variance = layer.norm
-            x = b.call("batch_norm", x, nn.Parameter(weight), nn.Parameter(bias), mean, variance, False, 0.1, 1e-5, False)
+            x = b.call(
+                "batch_norm", x, nn.Parameter(weight), nn.Parameter(bias), mean, variance, False, 0.1, 1e-5, False
+            )
         if step == "activation" and activation != "identity":
             x = b.call(activation.replace("-", "_"), x)
         if step == "pooling" and pooling in (MAX_POOL, MEAN_POOL):

@@ -1,7 +1,6 @@
 """`--model net.py:Net`: the user's own class, with a file's weights in it. Only the command line runs such code."""
 
 import ast
-import os
 import re
 import sys
 from pathlib import Path
@@ -80,5 +79,7 @@ def _fill(model: nn.Module, weights: Weights, name: str) -> None:
 
 
 def _prefix(weights: Weights) -> str:
-    modules = os.path.commonprefix([key.split(".")[:-1] for key in weights])
-    return "".join(f"{module}." for module in modules)
+    prefix = next(iter(weights), "").rpartition(".")[0]
+    while prefix and not all(key.startswith(f"{prefix}.") for key in weights):
+        prefix = prefix.rpartition(".")[0]
+    return f"{prefix}." if prefix else ""

@@ -56,7 +56,7 @@ def from_file(
     untrained: bool = False,
     trusted: bool = False,
 ) -> Run:
-    """The network in a file. Only the command line is `trusted`: it opens .pt files, of any size, and names a `model`."""
+    """The network in a file. Only the command line is `trusted`: it has no limits, opens .pt and runs a `model`."""
     if activation and activation not in ACTIVATIONS:
         raise UserError(f"activation must be one of {', '.join(ACTIVATIONS)}, not {activation!r}.")
     pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)

@@ -361,6 +361,7 @@ REFUSED = [
     ("into INT64", around("a = Cast<to=7>(m)  z = Cast<to=1>(a)")),
     ("Softmax node works across the batch", around("z = Softmax<axis=0>(m)")),
     ("ReduceMax node works across the batch", around("a = ReduceMax(m)  z = Div(m, a)", batch=4)),
+    ("tied to a batch of 4", around("z = Concat<axis=1>(m, c)", batch=4, c=weights(4, 1, 12, 10))),
     ("fixed batch of 4", around("z = Transpose<perm=[1,0,2,3]>(m)", batch=4)),
     ("weights or settings that depend on the image", around("z = Conv(m, m)")),
     ("weights for 7 inputs, and is given 10", around("z = MatMul(m, w)", w=weights(7, 3))),

@@ -17,6 +17,7 @@ from digitviz.importing.networks import limits
 from digitviz.networks.graph_builder import Batch, Builder, Value
 
 CONSTANTS = "values read or made in computing its constants"
+ONE_IMAGE = "Export it with a batch of 1, or a dynamic one"
 MOST_AXES = 8
 MOST_NUMBERS = 64  # in a list of sizes, axes or pads
 
@@ -126,8 +127,7 @@ class Tracer:
         return list(x.shape)
 
     def move_first_axis(self) -> None:
-        advice = "Export it with a batch of 1, or a dynamic one"
-        require(self.batch in (None, 1), f"moves the axis of a fixed batch of {self.batch}. {advice}")
+        require(self.batch in (None, 1), f"moves the axis of a fixed batch of {self.batch}. {ONE_IMAGE}")
         self.batch_is_first = False
 
     def use_first_axis(self) -> None:

@@ -13,7 +13,7 @@ from digitviz.importing.networks import limits
 from digitviz.importing.networks.onnx import parsing
 from digitviz.importing.networks.onnx.arithmetic import REALS
 from digitviz.importing.networks.onnx.operations import OPERATIONS
-from digitviz.importing.networks.onnx.tracing import Operand, Traced, Tracer, Unsupported, require
+from digitviz.importing.networks.onnx.tracing import ONE_IMAGE, Operand, Traced, Tracer, Unsupported, require
 from digitviz.networks.graph import Graph
 from digitviz.transforms import Shape
 
@@ -115,6 +115,8 @@ def _translate(t: Tracer, node: NodeProto, values: dict[str, Operand]) -> dict[s
     except Unsupported as error:
         raise UserError(f"{_named(node)} {error}.") from error
     except Exception as error:
+        if t.batch and t.batch > 1:  # such as a class token for each image
+            raise UserError(f"{_named(node)} is damaged, or tied to a batch of {t.batch}. {ONE_IMAGE}.") from error
         raise UserError(f"{_named(node)} is damaged, or does not fit its inputs: {_first_line(error)}") from error
     named = zip(node.output, results if isinstance(results, list) else [results], strict=False)
     return {name: result for name, result in named if result is not None}

@@ -34,7 +34,9 @@ def units_page(run: Run) -> None:
         by = row.menu("Sort by", "sort", units.orders(run, layer)) if hidden else "index"
         part = row.menu("Units", "part", units.parts(run, layer))
         run = run.at(row.slider("Epoch", "epoch", run.epochs, run.kept, "From the initial weights to the last."))
-        own_scale = row.switch("Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range.")
+        own_scale = units.has_weights(run, layer) and row.switch(
+            "Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range."
+        )
         unshuffle = units.can_unshuffle(run) and row.switch(
             "Unshuffle", "unshuffle", hint="Put each weight back at its pixel."
         )

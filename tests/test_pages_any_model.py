@@ -48,10 +48,10 @@ def test_every_page_and_layer_opens(name):
     [
         ("layer norm", "a 64-12-10 multilayer perceptron"),
         ("three channels", "a convolutional network (4 filters, then dense 10)"),
-        ("resnet", "a network with 6 convolutional layers and 1 dense layer, and skip connections"),
-        ("lstm", "a network with 1 recurrent layer and 1 dense layer"),
-        ("branches", "a network with 1 convolutional layer and 2 dense layers"),
-        ("attention", "a network with 2 position-wise layers and 1 dense layer"),
+        ("resnet", "a network of convolutional and dense layers with skip connections"),
+        ("lstm", "a network of recurrent and dense layers"),
+        ("branches", "a network of convolutional and dense layers"),
+        ("attention", "a network of sequence and dense layers"),
     ],
 )
 def test_the_report_describes_the_network(name, description):
@@ -78,6 +78,7 @@ def test_contributions_add_up_or_are_not_offered(name):
         ("lstm", "/Units", "carry a state from step to step", "rarely active"),
         ("lstm", "/Units", "A row for each position", "ilter"),
         ("attention", "/Units?layer=hidden2", "No activation function follows", "It is active on"),
+        ("resnet", "/Units?layer=block1", "what the skip connection adds", "next step"),
         ("three channels", "/Units", "no picture of pixels", "Ink on red"),
         ("vit", "/", "lie between these layers", "perceptron"),
     ],
@@ -92,8 +93,8 @@ def test_a_deep_network_is_read_through_some_of_its_layers():
     runs.save(digitviz.train(Recipe(architecture="resnet", filters=(2, 2, 2), epochs=1)), "deep")
     text = words(visit("/?net=deep"))
     shown = re.findall(r"((?:halve|inner|block)\d): 2 (?:feature maps|activations)", text)
-    assert (len(shown), shown[0], shown[-1]) == (6, "halve1", "block3")
-    assert "6 of its 9 hidden layers" in text
+    assert (len(shown), shown[0], shown[-1]) == (4, "halve1", "block3")
+    assert "4 of its 9 hidden layers" in text
 
 
 def test_sorting_by_importance_is_not_offered_where_it_would_take_minutes(monkeypatch):

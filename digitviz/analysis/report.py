@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.responses import score
@@ -12,7 +11,6 @@ from digitviz.cache import Record, recorded
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, split_sizes
 
-KINDS = {"conv": "convolutional", "sequence": "position-wise", "recurrent": "recurrent", "dense": "dense"}
 OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
 SHUFFLES = {
     "pixels": "one fixed shuffle of all its pixels",
@@ -24,7 +22,7 @@ SHUFFLES = {
 
 
 def describe_network(run: Run) -> str:
-    """Such as "a 64-32-10 multilayer perceptron", or "a network with 1 recurrent layer and 1 dense layer"."""
+    """Such as "a 64-32-10 multilayer perceptron", or "a network of recurrent and dense layers"."""
     model, structure = run.model, run.model.structure
     kinds = [layer.kind for layer in model.layers.values()]
     filters = [str(layer.units) for layer in model.layers.values() if layer.kind == "conv"]
@@ -36,10 +34,9 @@ def describe_network(run: Run) -> str:
         if model.field and (model.hidden or structure.ends_linearly):
             return f"a {math.prod(model.field)}-{sizes} {'multilayer perceptron' if model.hidden else 'linear network'}"
     residual = any(point.endswith(".skip") for point in structure.points)
-    counts = Counter(KINDS[kind] for kind in kinds if kind in KINDS)
-    *others, last = [counted(count, f"{kind} layer") for kind, count in counts.items()]
-    layers = f"{', '.join(others)} and {last}" if others else last
-    return f"a network with {layers}{', and skip connections' if residual else ''}"
+    *others, last = dict.fromkeys("convolutional" if kind == "conv" else kind for kind in kinds if kind != "other")
+    listed = f"{', '.join(others)} and {last}" if others else last
+    return f"a network of {listed} layers{' with skip connections' if residual else ''}"
 
 
 def describe_arrangement(recipe: Recipe) -> str:

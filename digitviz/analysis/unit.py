@@ -30,6 +30,7 @@ class Role(Record):
     outlook: str  # for a unit that is never active
     without_it: Score
     cost: str
+    caveat: str  # on what switching it off does
     off: tuple[int, ...]  # the units of its layer that are switched off
     all_on: Score
     with_off: Score
@@ -78,7 +79,16 @@ def _role(run: Run, layer: str, unit: int, off: tuple[int, ...]) -> Role:
     lost = all_on.correct - without_it.correct
     cost = "as many as" if lost == 0 else f"{abs(lost):,} {'fewer' if lost > 0 else 'more'} than"
     outlook = _outlook(run, layer, unit) if unit in found.dead else ""
-    return Role(found, outlook, without_it, f"{cost} with all on", off, all_on, score(run.without(layer, off)))
+    with_off = score(run.without(layer, off))
+    return Role(found, outlook, without_it, f"{cost} with all on", _caveat(run, layer), off, all_on, with_off)
+
+
+def _caveat(run: Run, layer: str) -> str:
+    if run.model.layers[layer].kind == "recurrent":
+        return "Switched off, it passes nothing on to later layers, but still feeds its own layer's next step."
+    if f"{layer}.skip" in run.model.structure.points:
+        return "Its values include what the skip connection adds, and its switch cuts that off too."
+    return ""
 
 
 def _outlook(run: Run, layer: str, unit: int) -> str:

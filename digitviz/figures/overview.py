@@ -39,8 +39,8 @@ def layers(found: Facts) -> Figure:
     rows = [(name, kind, units, f"{parameters:,}") for name, kind, units, parameters in found.layers]
     shown = table(header, [("input", f"{height}×{width} pixels", "", ""), *rows])
     others = found.parameters - sum(parameters for *_, parameters in found.layers)
-    rest = others > 0 and note(f"The other {others:,} parameters lie between these layers, as a norm's may.")
-    return card("Layers", tag("div.scrolls", shown), rest, rows=[header, *found.layers])
+    rest = others > 0 and note(f"The other {others:,} parameters lie between these layers, and are not shown.")
+    return card("Layers", shown, rest, rows=[header, *found.layers])
 
 
 @drawn

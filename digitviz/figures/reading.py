@@ -99,7 +99,7 @@ def _contributions(reading: Reading) -> Html:
     answer, rival = (reading.subject.classes[label] for label in (reading.answer, reading.rival))
     contributions, deciding = reading.contributions, reading.deciding
     if contributions is None:
-        return note("Its scores are no weighted sum of the last layer's values, so contributions would not add up.")
+        return note("Its scores are not a weighted sum of the last hidden layer, so contributions would not add up.")
     if deciding is None:
         scale = Scale.for_weights(contributions)
         legend = scale.legend(f"Red pixels push towards {answer}, and blue ones towards {rival}.")

@@ -56,7 +56,8 @@ def _role(role: Role, unit: int) -> Html:
     else:
         life = tag("p", "It is active on ", strong(share), " of the training images.")
     without = strong(f"{role.without_it.correct:,} of {role.without_it.total:,}")
-    return life + tag("p", "Without it alone, the network reads ", without, f": {role.cost}.")
+    cost = tag("p", "Without it alone, the network reads ", without, f": {role.cost}.")
+    return join(life, cost, role.caveat and note(role.caveat))
 
 
 def _switches(role: Role, unit: int) -> Html:

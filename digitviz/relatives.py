@@ -63,7 +63,8 @@ def shuffled_for(run: Run) -> Recipe:
 
 def _from_shipped(recipe: Recipe) -> tuple[str, dict[str, str]]:
     """The nearest shipped recipe's name, and what this one changes."""
-    name = min(SHIPPED, key=lambda name: len(recipe.changes_from(SHIPPED[name])))
+    with_hidden_layers_first = sorted(SHIPPED, key=lambda name: SHIPPED[name].architecture == "linear")
+    name = min(with_hidden_layers_first, key=lambda name: len(recipe.changes_from(SHIPPED[name])))
     return name, {key.replace("_", "-"): spell(value) for key, value in recipe.changes_from(SHIPPED[name]).items()}
 
 

@@ -15,7 +15,7 @@ from digitviz.analysis.training import so_far
 from digitviz.figures import training
 from digitviz.playground import shift, shuffle
 from digitviz.recipe import CHOICES
-from digitviz.relatives import shuffled_for, trainable
+from digitviz.relatives import recipe_title, shuffled_for, trainable
 from digitviz.store import runs
 from digitviz.training import trainer
 from tests.models import scores_of, trained
@@ -84,3 +84,8 @@ def test_training_can_be_watched(architecture):
     run = trainer.train(recipe, DIGITS, lambda progress: seen.append(so_far(recipe, DIGITS, progress)))
     assert np.array_equal(seen[-1].weights[0].ravel(), run.model.weight(run.model.first.name)[0].flatten())
     assert training.live(seen[-1]).count("<img") == 10
+
+
+def test_an_unnamed_run_is_called_after_a_network_of_its_own_sort():
+    assert recipe_title(Recipe(architecture="resnet")) == "digits-mlp with architecture resnet"
+    assert recipe_title(Recipe(architecture="linear", c=2)) == "digits-linear with c 2.0"

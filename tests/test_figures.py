@@ -5,7 +5,7 @@ import io
 import re
 from dataclasses import replace
 from importlib import import_module
-from inspect import isfunction, ismodule
+from inspect import isclass, ismodule
 
 import numpy as np
 import pytest
@@ -39,7 +39,8 @@ def test_no_figure_runs_an_analysis():
     assert {"digitviz.figures.units", "digitviz.classroom.figures"} < set(names)
     for name in names:
         for thing in vars(import_module(name)).values():
-            home = thing.__name__ if ismodule(thing) else thing.__module__ if isfunction(thing) else ""
+            is_function = callable(thing) and not isclass(thing)
+            home = thing.__name__ if ismodule(thing) else thing.__module__ if is_function else ""
             if re.match(r"digitviz\.(analysis|playground|classroom)", home):
                 assert re.search("figures|wording|statistics", home), (name, thing)
 

@@ -71,7 +71,7 @@ def test_the_reason_for_a_shuffles_result(name, reason):
 
 
 def test_an_import_that_our_recipe_beats_is_not_about_the_same():
-    weak = digitviz.add_network(digitviz.train(Recipe(rate=0.003, epochs=10)).model, "digits", "weak")
+    weak = digitviz.add_network(digitviz.train(Recipe(rate=0.003, epochs=10)).model, "digits", "weak", untrained=True)
     runs.cache(digitviz.train(shuffled_for(weak)))
     said = words(visit("/Playground?guess=same&net=weak"))
     assert ("You said" in said, "our recipe" in said, "luck" in said) == (True, True, False)

@@ -133,6 +133,11 @@ MODELS = {
         *(nn.AdaptiveAvgPool2d(1), then(torch.squeeze), nn.Linear(8, 10)),
     ),
     "branches": lambda: Custom(branches, small=nn.Conv2d(1, 2, 3), flat=nn.Linear(64, 6), fc=nn.Linear(78, 10)),
+    "skip to the end": lambda: Custom(
+        lambda self, x: self.fc2(F.relu(self.fc1(x.flatten(1))) + x.flatten(1)),
+        fc1=nn.Linear(64, 64),
+        fc2=nn.Linear(64, 10),
+    ),
     "vit": ViT,
     "attention": lambda: Custom(attention, embed=nn.Linear(8, 12), qkv=nn.Linear(12, 36), fc=nn.Linear(12, 10)),
     "lstm": lambda: Custom(lstm, rnn=nn.LSTM(8, 12, 2, batch_first=True), fc=nn.Linear(12, 10)),

@@ -82,6 +82,11 @@ def test_the_layers_that_are_found(name, layers):
     assert ", ".join(f"{each.name} {each.kind} {each.units} {each.activation.name}" for each in found) == layers
 
 
+def test_where_two_layers_meet_only_the_later_takes_the_skip_and_the_activation():
+    layers = opened("residual").model.layers
+    assert (layers["conv5"].activation.name, layers["conv6"].activation.name) == ("none", "relu")
+
+
 @pytest.mark.parametrize(
     ("name", "field", "sees_every_pixel"),
     [
@@ -119,7 +124,7 @@ def test_an_ablation_is_what_a_hook_on_the_original_gives(name, layer, module, a
     assert (opened(name).without(layer, (1,)).predict(TEST).argmax(1) == LABELS).sum() == wanted[1]
 
 
-NOT_LINEAR = {"rarer activations", "layer norm", "branches", "vit", "attention", "nearest centre"}
+NOT_LINEAR = {"rarer activations", "layer norm", "branches", "skip to the end", "vit", "attention", "nearest centre"}
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -36,9 +36,7 @@ class Network(nn.Module):
         height, width = self.shape
         if images.shape[1:] not in ((height, width), (1, height, width), (height * width,)):
             raise UserError(f"This network takes images of shape (n, {height}, {width}), not {tuple(images.shape)}.")
-        return images.reshape(-1, height, width, 1).permute(
-            0, 3, 1, 2
-        )  # (n, 1, height, width), channels last for speed
+        return images.reshape(-1, 1, height, width)
 
     def activations(
         self, images: Tensor, names: Iterable[str] | None = None, patches: Mapping[str, Patch] | None = None

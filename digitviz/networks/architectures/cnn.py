@@ -29,7 +29,7 @@ class CNN(nn.Module):
         self.output = nn.Linear(inputs, classes)
 
     def forward(self, images: Tensor) -> Tensor:
-        x = images  # (n, 1, height, width)
+        x = images[:, 0, :, :, None].permute(0, 3, 1, 2)  # still (n, 1, height, width), but channels last, for speed
         for number in range(1, self.convolutions + 1):
             conv = getattr(self, f"conv{number}")
             # Pooling first gives the same numbers as activating first, for a quarter of the activations.

@@ -18,7 +18,7 @@ class ResNet(nn.Module):
         self.output = nn.Linear(channels * math.prod(sides), classes)
 
     def forward(self, images: Tensor) -> Tensor:
-        x = images  # (n, 1, height, width)
+        x = images[:, 0, :, :, None].permute(0, 3, 1, 2)  # still (n, 1, height, width), but channels last, for speed
         for stage in range(1, self.stages + 1):
             halve, inner, block = (getattr(self, f"{name}{stage}") for name in ("halve", "inner", "block"))
             x = self.activation(halve(x))  # (n, filters, half the height, half the width)

@@ -21,7 +21,7 @@ _KINDS |= {f"{name}{ending}": "recurrent" for name in RECURRENT for ending in ("
 _ARITHMETIC = {"add", "sub", "mul", "div"}
 _NORMS = {"batch_norm", "layer_norm", "group_norm", "instance_norm", "rms_norm", *_ARITHMETIC}
 _LINEAR = {
-    *("reshape", "view", "flatten", "squeeze", "unsqueeze", "permute", "transpose", "contiguous", "select", "slice"),
+    *("reshape", "view", "flatten", "squeeze", "unsqueeze", "permute", "transpose", "select", "slice", "getitem"),
     *("linear", "conv2d", "batch_norm", "mean", "sum", "avg_pool2d", "adaptive_avg_pool2d", *_ARITHMETIC),
 }
 

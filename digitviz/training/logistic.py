@@ -1,5 +1,6 @@
 """The linear network has a single best set of weights, so it is solved for, not descended to."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -26,7 +27,7 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
     in coordinates where the pixels are centred and whitened: the optimum is the same, and far fewer passes away.
     """
     penalty = 1 / (c * len(train))
-    sample = torch.from_numpy(train[:: -(-len(train) // 4000)].images).flatten(1)
+    sample = torch.from_numpy(train[:: math.ceil(len(train) / 4000)].images).flatten(1)
     mean = sample.mean(0)
     curvature = CURVATURE * (sample - mean).T @ (sample - mean) / len(sample) + (penalty + 1e-6) * torch.eye(len(mean))
     whiten = torch.linalg.solve_triangular(torch.linalg.cholesky(curvature), torch.eye(len(mean)), upper=False)

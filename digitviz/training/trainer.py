@@ -1,5 +1,6 @@
 """Train a recipe, and keep its history."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
@@ -42,7 +43,7 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
     model = untrained(recipe, data, recipe.seed)
     validated = "validation" in split_sizes(data, recipe)
     training = examples(data, recipe, "train")
-    sample = training[:: -(-len(training) // TRAIN_SAMPLE)]
+    sample = training[:: math.ceil(len(training) / TRAIN_SAMPLE)]
     watched = examples(data, recipe, "validation" if validated else "test")
     progress = Progress(model=model)
     snapshots: dict[int, Weights] = {}

@@ -3,7 +3,6 @@
 import copy
 import io
 import json
-import re
 
 import numpy as np
 import pytest
@@ -147,6 +146,14 @@ def test_a_network_for_flat_images_that_ends_in_probabilities(end):
     np.testing.assert_allclose(from_model(model, DIGITS).predict(TEST), wanted, atol=1e-5)
 
 
+def test_filters_that_are_used_with_two_strides():
+    def twice(self, x):
+        return self.fc(torch.cat([F.conv2d(x, self.w, stride=stride).flatten(1) for stride in (1, 2)], 1))
+
+    graph, wanted = capture(Custom(twice, w=nn.Parameter(torch.ones(1, 1, 3, 3)), fc=nn.Linear(45, 10)), TEST[:9], 10)
+    torch.testing.assert_close(graph(torch.tensor(TEST[:9])).softmax(1), wanted)
+
+
 def test_dropout_is_off_even_if_forward_forgets():
     first, activation, last = trained("data parallel").module[1:]
     model = nn.Sequential(nn.Flatten(), first, activation, then(F.dropout), last)
@@ -207,12 +214,12 @@ def with_step(step):
         ({"op": "add_.Tensor", "args": [{"step": 1}, 1]}, True, "cannot store"),
         ({"op": "sort", "args": [{"step": 1}]}, False, "may not bring"),
         ({"op": "slice.Tensor", "args": [{"step": 1}, 0, {"batch": 1}]}, False, "may not bring"),
-        ({"op": "zeros", "args": [[10**6, 10**6]]}, False, "values from one step"),
+        ({"op": "zeros", "args": [[10**6, 10**6]]}, False, "^This network has .* values from one step"),
         ({"op": "repeat", "args": [{"step": 0}, [1, 1, 10**4, 10**4]]}, False, "values from one step"),
         ({"op": "max_pool2d", "args": [{"step": 0}, 10**4, 1, 5000]}, False, "operations for each image"),
         ({"op": "reshape", "args": [{"step": 0}, [3, 11]]}, False, "do not fit together"),
     ],
 )
 def test_a_files_operations_are_checked_before_any_runs(step, trusted, message):
-    with pytest.raises(UserError, match=re.escape(message)):
+    with pytest.raises(UserError, match=message):
         from_file(with_step(step), "mine.safetensors", DIGITS, trusted=trusted)

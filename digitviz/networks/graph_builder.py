@@ -90,7 +90,7 @@ class Builder:
                 needed.update(_values_in(self._steps[number]))
         numbers = {old: new for new, old in enumerate(sorted(needed | {0}))}
         kept = [self._steps[old] for old in numbers if old]
-        layers = _layer_names([(op, own) for op, _, _, own in kept if own])
+        layers = _layer_names([draft for draft in kept if draft.own])
         names: dict[Tensor, str] = {}
 
         def plain(thing: Any) -> Any:
@@ -108,10 +108,11 @@ class Builder:
 
         steps = []
         weights: Weights = {}
-        for op, args, kwargs, own in kept:
+        for draft in kept:
+            op, args, kwargs, own = draft
             steps.append({"op": op, "args": plain(args), "kwargs": {key: plain(item) for key, item in kwargs.items()}})
             if own:
-                steps[-1]["layer"] = layer = layers[_identity(own)]
+                steps[-1]["layer"] = layer = layers[_identity(draft)]
                 weights |= {f"{layer}.{part}": _own_copy(values) for part, values in own.items()}
         constants = {name: _own_copy(tensor) for tensor, name in names.items()}
         tensors = {name: str(tensor.dtype) for name, tensor in constants.items()}
@@ -126,19 +127,19 @@ def _values_in(thing: Any) -> Iterator[int]:
             yield from _values_in(item)
 
 
-def _identity(own: Weights) -> tuple:
-    return tuple((values.data_ptr(), values.shape, values.stride()) for values in own.values())
+def _identity(layer: _Draft) -> tuple:
+    return repr(layer.kwargs), *((values.data_ptr(), values.shape, values.stride()) for values in layer.own.values())
 
 
-def _layer_names(layers: list[tuple[str, Weights]]) -> dict[tuple, str]:
-    """conv1, conv2, hidden1, ..., output. Weights that are used twice are one layer."""
+def _layer_names(layers: list[_Draft]) -> dict[tuple, str]:
+    """conv1, conv2, hidden1, ..., output. Weights that are used twice in the same way are one layer."""
     names: dict[tuple, str] = {}
     counts = Counter[str]()
-    for op, own in layers:
-        if _identity(own) not in names:
-            counts[op] += 1
-            names[_identity(own)] = f"{'conv' if op == 'conv' else 'hidden'}{counts[op]}"
-    return names | {_identity(own): "output" for _, own in layers[-1:]}
+    for layer in layers:
+        if _identity(layer) not in names:
+            counts[layer.op] += 1
+            names[_identity(layer)] = f"{'conv' if layer.op == 'conv' else 'hidden'}{counts[layer.op]}"
+    return names | {_identity(last): "output" for last in layers[-1:]}
 
 
 def _own_copy(tensor: Tensor) -> Tensor:

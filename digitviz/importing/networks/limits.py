@@ -63,6 +63,8 @@ def check(model: Network) -> None:
     shapes = model.with_weights({name: values.to("meta") for name, values in model.state_dict().items()})
     try:
         cost_of(shapes, torch.empty(CHUNK, 1, *model.shape, device="meta"), _check_cost)
+    except UserError:
+        raise
     except (RuntimeError, TypeError, ValueError, LookupError, AssertionError) as error:
         raise UserError(f"This network's steps do not fit together: {str(error)[:200]}") from error
     within("units in a layer", max(layer.units for layer in model.layers.values()))

@@ -100,9 +100,7 @@ def why_view(run: Run) -> None:
 
 def seeds_view(run: Run) -> None:
     if trainable(run).architecture == "linear":
-        raise UserError(
-            "A linear network has one best set of weights, so every seed gives the same. Choose an MLP."
-        )
+        raise UserError("A linear network has one best set of weights, so every seed gives the same. Choose an MLP.")
     question = st.container()
     with controls.row() as row:
         wanted = replace(chosen_shuffle(row, run), seed=0)

@@ -1,4 +1,4 @@
-"""Move, turn and speckle the test images, and see what a network still reads."""
+"""Shift, rotate and add noise to the test images, and see what a network still reads."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

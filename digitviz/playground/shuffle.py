@@ -157,10 +157,6 @@ class MatchedStart(Record):
         return self.agreeing == len(self.gaps)
 
 
-def checked_steps(recipe: Recipe, data: Dataset) -> int:
-    return min(recipe.epochs * steps_per_epoch(recipe, split_sizes(data, recipe)["train"]), MOST_STEPS)
-
-
 def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> MatchedStart:
     """Train side by side from W on natural images and from W[:, order] on shuffled ones, with the same batches.
 
@@ -172,7 +168,8 @@ def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None]
     second = matched(first, order)
     pairs = ((first, natural), (second, shuffled))
     runs = [descend(model, recipe, examples(data, recipe, "train"), [recipe.seed]) for model, recipe in pairs]
-    steps, losses = checked_steps(natural, data), []
+    steps = min(natural.epochs * steps_per_epoch(natural, split_sizes(data, natural)["train"]), MOST_STEPS)
+    losses = []
     for pair in islice(zip(*runs, strict=True), steps):
         losses.append(pair)
         tell(len(losses) / steps)

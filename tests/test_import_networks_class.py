@@ -30,12 +30,15 @@ class Net(nn.Module):
         return self.fc((x + self.norm(self.conv(x)).relu()).flatten(1))
 """
 SCRIPT = f"""
+from __future__ import annotations
 import argparse
+from no_such_library import datasets
+images = datasets.MNIST(download=True)
 parser = argparse.ArgumentParser()
 parser.add_argument("--filters", default=6)
 args = parser.parse_args()
-{NET.replace("filters=6", "filters=args.filters")}
-def main():
+{NET.replace("filters=6", "filters: Filters = args.filters")}
+def main() -> NoSuchType:
     open("trained", "w").write(str(Net()))
 
 main()
@@ -104,13 +107,13 @@ def test_the_users_file_is_run_only_for_its_model(code, name):
     [
         (NET, "code/net.py", "as in net.py:Net"),
         (NET, "none.py:Net", "none.py.*No such file"),
-        (NET, "code/net.py:CNN", "has no CNN. Its torch modules are: Net"),
+        (SCRIPT, "code/net.py:CNN", "has no CNN. Its classes are: Net"),
         (NET.replace("filters=6", "filters"), "code/net.py:Net", "(?s)argument: 'filters'.*go after the name"),
         (NET, "code/net.py:Net(7)", "size mismatch for stem.weight"),
         (NET.replace("self.fc", "self.head"), "code/net.py:Net", '(?s)Missing.*"head.weight".*Unexpected.*"fc.weight"'),
-        ("import no_such_library" + NET, "code/net.py:Net", "line 1.*no_such_library"),
-        ("raise SystemExit(2)" + NET, "code/net.py:Net", "line 1 with SystemExit"),
-        ("class Net(", "code/net.py:Net", "SyntaxError"),
+        (NET.replace("from torch", "from no_such_library"), "code/net.py:Net", "Line 2 .*no_such_library"),
+        (SCRIPT.replace("default=6", "required=True"), "code/net.py:Net", "Line 8 .*SystemExit"),
+        ("class Net(", "code/net.py:Net", "never closed"),
         ("Net = dict", "code/net.py:Net", "not a torch module"),
     ],
 )
@@ -118,6 +121,7 @@ def test_an_error_names_its_cause(code, model, message):
     Path("code/net.py").write_text(code)
     with pytest.raises(UserError, match=message):
         added(model)
+    assert not Path("trained").exists()
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")

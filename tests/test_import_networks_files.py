@@ -95,7 +95,7 @@ def test_square_layers_are_turned_and_ordered_rightly():
     assert_same(from_file(*npz(*(values.numpy().T for values in deep.model.snapshot().values())), DIGITS), deep)
     run = from_file(*safe(renamed(deep, "first", "second", "and_then", "last")), DIGITS)
     assert_same(run, deep)
-    assert "first with relu; second with relu; and_then with relu" in run.origin
+    assert "layer first with relu; layer second with relu; layer and_then with relu" in run.origin
 
 
 def test_another_activation_and_scaling_can_be_named():

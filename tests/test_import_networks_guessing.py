@@ -58,13 +58,13 @@ def with_global_mean():
 
 STANDARD = 1 / 0.3081, -0.1307 / 0.3081
 KINDS = {  # the model, its pixels' scale and offset, what must be said of it, and what must be asked
-    "relu": (lambda: mlp(ReLU()), (1, 0), "pixels from 0 to 1; 1 with relu", ""),
+    "relu": (lambda: mlp(ReLU()), (1, 0), "pixels from 0 to 1; layer 1 with relu", ""),
     "sigmoid, no biases": (lambda: mlp(Sigmoid(), False), (1, 0), "with sigmoid", "activation"),
     "from -1 to 1": (lambda: mlp(ReLU()), (2, -1), "from −1 to 1", "scaling"),
     "padded": (lambda: lenet(nn.ZeroPad2d(2), Tanh(), AvgPool2d), (1, 0), "tanh, 2×2 mean-pooling", "activation"),
     "resized": (lambda: lenet(nn.Upsample(32, mode="bilinear"), ReLU(), MaxPool2d), (1, 0), "resized to 32", "size"),
     "batch-norms": (with_norms, STANDARD, "relu, batch-norm, 2×2 max-pooling", "scaling"),
-    "global mean": (with_global_mean, (1, 0), "a global mean", "poor"),
+    "global mean": (with_global_mean, (1, 0), "a global mean", "low enough"),
 }
 
 
@@ -81,8 +81,8 @@ def test_a_guess_is_the_network_that_was_trained(kind):
 
 
 def test_what_the_user_states_is_not_asked():
-    model = taught(lambda: mlp(Tanh()), MNIST, 16, rate=0.001, steps=1000)
-    assert "0 to 16; 1 with tanh" in from_file(*saved(model), MNIST, activation="tanh", scaling="0-16").origin
+    model = taught(lambda: mlp(Tanh()), MNIST, 16, steps=10)
+    assert "0 to 16; layer 1 with tanh" in from_file(*saved(model), MNIST, activation="tanh", scaling="0-16").origin
 
 
 def test_test_images_choose_nothing():
@@ -94,7 +94,7 @@ def test_test_images_choose_nothing():
 
 def test_a_weak_network_is_asked_about_and_not_refused():
     run, doubt = guessed(saved(taught(lambda: lenet(nn.ZeroPad2d(2), ReLU(), MaxPool2d), MNIST, steps=20)), MNIST)
-    assert "nearest" in doubt
+    assert "low enough" in doubt
     assert 0.4 < (run.predict(run.test[:500].images).argmax(1) == run.test.labels[:500]).mean() < 0.8
 
 

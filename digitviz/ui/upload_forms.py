@@ -99,7 +99,7 @@ def network_form(run: Run) -> None:
         hint = f"Pixels: {', '.join(network_files.SCALINGS)}, or a mean and a deviation such as 0.1307,0.3081."
         scaling = row.text("Pixels it was trained on", "scaling", str, "", hint)
         untrained = row.switch("Untrained", "untrained", hint="Accept a score near chance.")
-        row.add(note(hint))
+        row.add(note(f"{hint} If left empty, they are guessed."))
 
     def read() -> None:
         ((name, content),) = files.items()

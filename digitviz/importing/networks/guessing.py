@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress, islice, permutations, product
+from itertools import islice, permutations, product
 from typing import Generic, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -101,13 +102,13 @@ def layout(
     activations = [(activation, activation)] if activation else ACTIVATIONS
 
     def unusual(choice: Layout) -> list[str]:
-        found = (
-            choice.activations != activations[0],
-            choice.scaling != pixels[0],
-            choice.geometry.enlarged,
-            choice.outputs,
-        )
-        return list(compress(MARGINS, found))
+        found = {
+            "activation": choice.activations != activations[0],
+            "scaling": choice.scaling != pixels[0],
+            "size of the images": choice.geometry.enlarged,
+            "order of the classes": choice.outputs,
+        }
+        return [what for what in found if found[what]]
 
     def changes(to: Layout) -> Iterator[Layout]:
         yield to
@@ -127,8 +128,9 @@ def layout(
 
     network, doubts = contest.build(best), []
     share = share_read(network, these)
-    if share < 0.9 and share < (nearest := _nearest_neighbour_share(these)):
-        doubts.append(f"That is poor: taking the class of each one's nearest neighbour gives {nearest:.1%}.")
+    all_stated = len(shapes) == len(activations) == len(pixels) == 1
+    if not all_stated and share < np.clip(_nearest_neighbour_share(these), 0.8, 0.9):
+        doubts.append("That is low enough for it to be wrong.")
     if unusual(best):
         doubts.append(f"Check the {' and the '.join(unusual(best))}.")
     else:

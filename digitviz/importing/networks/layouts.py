@@ -107,10 +107,8 @@ def _for_each_class(values: Tensor, outputs: tuple[int, ...]) -> Tensor:
 def _after(b: Builder, x: Value, layer: BareLayer, activation: str, pooling: str, order: tuple[str, ...]) -> Value:
     for step in order:
         if step == "batch-norm" and layer.norm:
-            weight, bias, mean, variance = layer.norm
-            x = b.call(
-                "batch_norm", x, nn.Parameter(weight), nn.Parameter(bias), mean, variance, False, 0.1, 1e-5, False
-            )
+            learned, statistics = map(nn.Parameter, layer.norm[:2]), layer.norm[2:]
+            x = b.call("batch_norm", x, *learned, *statistics, False, 0.1, 1e-5, False)  # in evaluation mode
         if step == "activation" and activation != "identity":
             x = b.call(activation.replace("-", "_"), x)
         if step == "pooling" and pooling in (MAX_POOL, MEAN_POOL):
@@ -125,7 +123,7 @@ def describe(layout: Layout) -> str:
         parts.append(f"images {geometry.enlarged} to {LENET_SIDE}×{LENET_SIDE}")
     for place, layer in enumerate(layout.layers[:-1]):
         steps = {"batch-norm": "batch-norm" if layer.norm else "", "activation": layout.activations[1], "pooling": ""}
-        name = layer.name[-40:]
+        name = f"layer {layer.name[-40:]}"
         if layer.is_conv:
             steps |= {"activation": layout.activations[0], "pooling": geometry.pooling[place]}
             name += " (padded)" if geometry.padded[place] else " (not padded)"

@@ -1,11 +1,13 @@
 """`--model net.py:Net`: the user's own class, with a file's weights in it. Only the command line runs such code."""
 
+import __future__
+
 import ast
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from types import CodeType, ModuleType
 from unittest.mock import patch
 
 from torch import nn
@@ -13,58 +15,51 @@ from torch import nn
 from digitviz.errors import UserError
 from digitviz.networks import Weights
 
-_DEFINITIONS = ast.FunctionDef | ast.ClassDef
-
 
 def load(reference: str, weights: Weights) -> nn.Module:
     if not (parts := re.fullmatch(r"(.+\.py):(\w+)(\(.*\))?", reference)):
         raise UserError(f"--model should name a Python file and a class in it, as in net.py:Net, not {reference!r}.")
-    path, name, arguments = Path(parts[1]), parts[2], parts[3]
+    path, name, call = Path(parts[1]), parts[2], parts[2] + (parts[3] or "()")
+    module = sys.modules["users_model"] = ModuleType("users_model")
+    module.__file__, names, skipped = str(path), vars(module), []
     folders = [str(path.resolve().parent), str(Path.cwd())]
     # As `python net.py` would find things: with no arguments to parse, and its neighbours there to import.
     with patch.object(sys, "argv", [str(path)]), patch.object(sys, "path", [*folders, *sys.path]):
-        model = _construct(_run_until_used(path, name), name, arguments, path)
+        for line, code in _statements_before_use(path, name):
+            try:
+                exec(code, names)
+            except (Exception, SystemExit) as error:  # such as loading data, which the model can do without
+                skipped.append(f"Line {line} of {path} failed with {type(error).__name__}: {error}")
+        try:
+            model = names[name] if isinstance(names.get(name), nn.Module) else eval(call, names)
+        except Exception as error:
+            hint = f'Any arguments go after the name, as in --model "{path}:{name}(128, dropout=0.2)".'
+            causes = [hint] if isinstance(error, TypeError) else skipped[:5]
+            raise UserError("\n".join([f"{call} failed with {type(error).__name__}: {error}", *causes])) from error
+    if not isinstance(model, nn.Module):
+        raise UserError(f"{call} gives a {type(model).__name__}, not a torch module.")
     _fill(model, weights, name)
     return model
 
 
-def _run_until_used(path: Path, name: str) -> dict[str, Any]:
-    """Run a file up to the first statement that uses the class, so that a training script does not train."""
-    module = sys.modules["users_model"] = ModuleType("users_model")
-    module.__file__, users, line = str(path), {name}, ""
+def _statements_before_use(path: Path, name: str) -> Iterator[tuple[int, CodeType]]:
+    """A file up to the first statement that uses the class, so that a training script does not train."""
     try:
-        for statement in ast.parse(path.read_bytes(), path).body:
-            read = {
-                node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-            }
-            if read & users:
-                if not isinstance(statement, _DEFINITIONS):
-                    break
-                users.add(statement.name)
-            line = f" at line {statement.lineno}"
-            exec(compile(ast.Module([statement], []), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise UserError(
-            f"{path} stopped{line} with {type(error).__name__}: {error}\n"
-            f"If {name} does not need that, put the class in a file of its own."
-        ) from error
-    return vars(module)
-
-
-def _construct(names: dict[str, Any], name: str, arguments: str | None, path: Path) -> nn.Module:
-    if name not in names:
-        classes = [key for key, value in names.items() if isinstance(value, type) and issubclass(value, nn.Module)]
-        raise UserError(f"{path} has no {name}. Its torch modules are: {', '.join(classes) or 'none'}.")
-    try:
-        model = names[name] if isinstance(names[name], nn.Module) else eval(name + (arguments or "()"), names)
-    except Exception as error:
-        raise UserError(
-            f"{name}{arguments or '()'} failed with {type(error).__name__}: {error}\n"
-            f'Any arguments go after the name, as in --model "{path}:{name}(128, dropout=0.2)".'
-        ) from error
-    if not isinstance(model, nn.Module):
-        raise UserError(f"{name} gives a {type(model).__name__}, not a torch module.")
-    return model
+        tree = ast.parse(path.read_bytes(), path)
+        whole = compile(tree, path, "exec")
+    except (OSError, SyntaxError, ValueError) as error:
+        raise UserError(f"Could not read {path}: {error}") from error
+    if name not in whole.co_names:
+        classes = [statement.name for statement in tree.body if isinstance(statement, ast.ClassDef)]
+        raise UserError(f"{path} has no {name}. Its classes are: {', '.join(classes) or 'none'}.")
+    users, futures = {name}, whole.co_flags & __future__.annotations.compiler_flag
+    for statement in tree.body:
+        loads = (node for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+        if any(node.id in users for node in loads):
+            if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                return
+            users.add(statement.name)
+        yield statement.lineno, compile(ast.Module([statement], []), path, "exec", futures)
 
 
 def _fill(model: nn.Module, weights: Weights, name: str) -> None:

@@ -41,7 +41,7 @@ def from_model(model: Any, data: Dataset, scaling: str | None = None, untrained:
             raise UserError(advice)
         warnings.warn(f"{advice} Until then it is taken to be 0-1.", stacklevel=3)
         guess = Guess(network, str(pixels[0]))
-    origin = f"Copied from a {type(model).__name__}, and checked against it on {checks.COMPARED} training images."
+    origin = f"Copied from the {type(model).__name__}, and checked against it on {checks.COMPARED} training images."
     return _checked(guess, origin, recipe, data, untrained, "To add an untrained network, pass untrained=True.")
 
 

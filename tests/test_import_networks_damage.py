@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from digitviz.datasets import built_in
 from digitviz.errors import UserError
 from digitviz.importing.networks import DoubtfulGuess, export, from_file, limits
-from digitviz.networks.graph import Builder
+from digitviz.networks.graph_builder import Builder
 from digitviz.recipe import Recipe
 from digitviz.run import Run
 

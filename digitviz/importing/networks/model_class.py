@@ -17,7 +17,7 @@ from digitviz.networks import Weights
 
 
 def load(reference: str, weights: Weights) -> nn.Module:
-    if not (parts := re.fullmatch(r"(.+\.py):(\w+)(\(.*\))?", reference)):
+    if not (parts := re.fullmatch(r"(.+\.py):(\w+)(\(.*\))?", reference, re.IGNORECASE)):
         raise UserError(f"--model should name a Python file and a class in it, as in net.py:Net, not {reference!r}.")
     path, name, call = Path(parts[1]), parts[2], parts[2] + (parts[3] or "()")
     module = sys.modules["users_model"] = ModuleType("users_model")

@@ -123,7 +123,7 @@ def conv(t: Tracer, x: Operand, w: Operand, b: Operand | None = None, /, group: 
     only("kernel_shape", window.pop("kernel_shape", None), None, list(w.shape[2:]))
     sides = windows(x, w.shape[2:], **window)
     _, kernel, stride, dilation, before, after = zip(*sides, strict=True)
-    weight = t.call("clone", t.view(constant(w), [*w.shape[:2], *kernel]))  # shared filters may differ in stride
+    weight = t.view(constant(w), [*w.shape[:2], *kernel])
     maps, padding = (_as_maps(t, x), before) if before == after else (_padded(t, x, sides), (0, 0))
 
     def layer(bias: Tensor | None) -> Traced:

@@ -207,7 +207,7 @@ def order(run: Run, layer: str, by: str, part: int = 0) -> tuple[int, ...]:
 def ablations(run: Run, name: str) -> np.ndarray:
     """A row for each unit, switched off alone: the number of test images still right, then how far each score falls."""
     layer = run.model.layers[name]
-    together = 256 if layer.feeds_scores else 4  # other ablations take a whole pass each, while others await their turn
+    together = 4 if layer.has_maps else 256 if layer.feeds_scores else 32  # few enough to keep nobody else waiting
     units = range(layer.units)
     return np.concatenate([_ablations(run, name, units[start : start + together]) for start in units[::together]])
 

@@ -203,6 +203,16 @@ def test_a_browser_is_told_the_limit_and_the_command_that_has_none():
             from_file(file, "model.npz", DIGITS)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_an_onnx_file_is_held_to_the_limits_only_in_a_browser(tmp_path):
+    model = nn.Sequential(nn.Flatten(), nn.Linear(64, 1025), nn.ReLU(), nn.Linear(1025, 10)).eval()
+    torch.onnx.export(model, (torch.zeros(1, 1, 8, 8),), path := tmp_path / "wide.onnx", external_data=False)
+    with pytest.raises(UserError, match="1,025 units in a layer"):
+        from_file(path, path.name, DIGITS, untrained=True)
+    run = from_file(path, path.name, DIGITS, untrained=True, scaling="0-1", trusted=True)
+    np.testing.assert_allclose(run.predict(TEST), model(torch.tensor(TEST)).softmax(1).detach(), atol=1e-5)
+
+
 def test_one_output_for_two_classes():
     labels = {split: digits % 2 for split, digits in DIGITS.labels.items()}
     data = replace(DIGITS, name="parity", fingerprint="parity", labels=labels, classes=("even", "odd"))

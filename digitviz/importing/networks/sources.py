@@ -8,7 +8,7 @@ from torch import nn
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
-from digitviz.importing.networks import bare, checks, exports, files, guessing, limits, model_class, scikit
+from digitviz.importing.networks import bare, checks, exports, files, guessing, model_class, scikit
 from digitviz.importing.networks import scaling as scalings
 from digitviz.importing.networks.capture import capture
 from digitviz.importing.networks.guessing import Guess
@@ -59,20 +59,25 @@ def from_file(
     """The network in a file. Only the command line is `trusted`: it has no limits, opens .pt and runs a `model`."""
     if activation and activation not in ACTIVATIONS:
         raise UserError(f"activation must be one of {', '.join(ACTIVATIONS)}, not {activation!r}.")
-    pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)
-    these, origin = checks.sample(data, recipe), f"Read from {PurePath(filename).name[-80:]}"
+    contents, origin = files.read(file, filename, trusted), f"Read from {PurePath(filename).name[-80:]}"
     way_out = f"To add an untrained network, {'pass --untrained' if trusted else 'switch on Untrained'}."
-    contents = files.read(file, filename, trusted)
+    if not isinstance(contents, bytes) and contents.description is not None and not model:
+        recipe, network = exports.restore(contents.description, contents.arrays, data, trusted)
+        origin += ", an export of digitviz, so nothing is assumed."
+        return _checked(Guess(network), origin, recipe, data, untrained, way_out)
+    pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)
+    these = checks.sample(data, recipe)
     if isinstance(contents, bytes):
+        from digitviz.importing.networks import onnx  # slow to import
+
         if model:
             raise UserError("An ONNX file holds the whole network, so leave out --model.")
-        guess = guessing.scaling(_from_onnx(contents, these, data, trusted), pixels, these)
+        graph = onnx.read(contents, data.shape, trusted, data.classes)  # holds a browser's to the limits
+        checks.runs(graph, these[: checks.COMPARED].images, data)
+        guess = guessing.scaling(graph, pixels, these)
     elif model and trusted:
         guess = guessing.scaling(_copy(model_class.load(model, contents.arrays), pixels[0], these, data), pixels, these)
         origin += f" into {PurePath(model).name}, and checked against that on {checks.COMPARED} training images"
-    elif contents.description is not None:
-        recipe, network = exports.restore(contents.description, contents.arrays, data, trusted)
-        guess, origin = Guess(network), f"{origin}, an export of digitviz, so nothing is assumed"
     else:
         checks.finite(contents.arrays)
         orders = bare.orders(contents.arrays, contents.ordered, data)
@@ -90,16 +95,6 @@ def _copy(model: Any, scaling: Scaling, these: Examples, data: Dataset) -> Graph
         network, wanted = scikit.translate(model, images, data)
     checks.runs(network, images, data)
     checks.same(network, images, wanted)
-    return network
-
-
-def _from_onnx(packed: bytes, these: Examples, data: Dataset, trusted: bool) -> Graph:
-    from digitviz.importing.networks import onnx  # slow to import
-
-    network = onnx.read(packed, data.shape, trusted, data.classes)
-    if not trusted:
-        limits.check(network)
-    checks.runs(network, these[: checks.COMPARED].images, data)
     return network
 
 

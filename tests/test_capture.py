@@ -223,3 +223,12 @@ def with_step(step):
 def test_a_files_operations_are_checked_before_any_runs(step, trusted, message):
     with pytest.raises(UserError, match=message):
         from_file(with_step(step), "mine.safetensors", DIGITS, trusted=trusted)
+
+
+def test_an_untrained_model_is_let_in_but_not_one_that_is_sure_and_wrong():
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        assert (from_model(MODELS["residual"](), DIGITS).predict(TEST).argmax(1) == LABELS).mean() < 0.2
+    for_other_data = nn.Sequential(then(lambda x: x.transpose(2, 3)), trained("no activation"))
+    with pytest.raises(UserError, match="where chance gives"):
+        from_model(for_other_data, DIGITS, "0-1")

@@ -37,7 +37,7 @@ def test_a_network(name):
 @pytest.mark.parametrize("name", ["cnn", "imported", "steps", "maps"])
 def test_an_exported_file(name):
     assert_as_it_was(
-        from_file(FILES / f"{name}.safetensors", f"{name}.safetensors", digitviz.load_data("digits"), untrained=True),
+        from_file(FILES / f"{name}.safetensors", f"{name}.safetensors", digitviz.load_data("digits")),
         name,
     )
 

@@ -141,7 +141,7 @@ def test_every_page_works_with_odd_networks(name):
     if name in ODD:
         runs.save(ODD[name](), name)
     else:
-        digitviz.add_network(nn.Sequential(*IMPORTS[name]).eval(), "digits", name, untrained=True)
+        digitviz.add_network(nn.Sequential(*IMPORTS[name]).eval(), "digits", name)
     assert all(map(words, visit_all(name)))
 
 

@@ -1,11 +1,18 @@
 """These notice when a new Streamlit stops going through what server/internals.py has changed."""
 
+import pytest
 from streamlit import config
 from streamlit.navigation import page
 from streamlit.proto.NewSession_pb2 import CustomThemeConfig
 from streamlit.runtime.app_session import _populate_theme_msg
 
+from digitviz.server import internals
 from tests.test_pages import figures_of, visit
+
+
+@pytest.fixture(autouse=True)
+def remembering():
+    internals.remember_pages_and_themes()
 
 
 def test_a_click_does_not_look_for_the_pages_again(monkeypatch):
@@ -17,7 +24,6 @@ def test_a_click_does_not_look_for_the_pages_again(monkeypatch):
 
 
 def test_a_theme_is_looked_up_once():
-    visit("/")
     themes = [CustomThemeConfig(), CustomThemeConfig()]
     _populate_theme_msg(themes[0], "theme.dark")
     hits = config.get_options_for_section.cache_info().hits

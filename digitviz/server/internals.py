@@ -18,9 +18,14 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 def speed_up() -> None:
     FileResponse.chunk_size = 1 << 19  # every visitor fetches 3 MB of Streamlit's scripts, and each piece takes a turn
     if config.get_option("server.fileWatcherType") == "none":  # nobody is editing, so the pages and themes stay
-        found = cache(page._create_page)  # or every click would look for each page's file
-        page._create_page = lambda *args, **named: copy.copy(found(*args, **named))
-        config.get_options_for_section = cache(config.get_options_for_section)  # and search all settings for themes
+        remember_pages_and_themes()
+
+
+def remember_pages_and_themes() -> None:
+    """Or every click would look for each page's file, and search all the settings for each theme."""
+    found = cache(page._create_page)
+    page._create_page = lambda *args, **named: copy.copy(found(*args, **named))
+    config.get_options_for_section = cache(config.get_options_for_section)
 
 
 def mount_stateless(name: str, js: str, key: str, data: bytes) -> None:

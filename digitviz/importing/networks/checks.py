@@ -1,5 +1,7 @@
 """What every network from elsewhere must pass. It is tried on training images, so that test images choose nothing."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -15,6 +17,7 @@ SAMPLE = 1000  # images on which an import is scored
 COMPARED = 100  # images on which a copy must agree with the original
 TOLERANCE = 1e-3  # in probability; the copy rounds to float32
 LARGEST = 1e12  # an activation beyond this is too near to overflow for the analyses
+UNSURE = 0.92  # of the highest entropy that its probabilities could have
 NEAR_CHANCE = 0.2  # of the way from chance to reading every image
 
 
@@ -67,6 +70,12 @@ def scrambled(counts: np.ndarray) -> tuple[int, ...]:
     outputs, in_order = counts.argmax(1).tolist(), list(range(len(counts)))
     gain = (counts.max(1).sum() - counts.trace()) / counts.sum()
     return tuple(outputs) if sorted(outputs) == in_order and gain > 0.5 / len(counts) else ()
+
+
+def is_untrained(network: Network, these: Examples) -> bool:
+    """Before training, a network is about equally unsure of every class. One for other data has favourites."""
+    probabilities = scores_of(network, these).softmax(1)
+    return torch.special.entr(probabilities).sum(1).mean().item() > UNSURE * math.log(probabilities.shape[1])
 
 
 def has_learned(counts: np.ndarray, data: Dataset, way_out: str) -> None:

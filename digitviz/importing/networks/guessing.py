@@ -41,6 +41,7 @@ class Guess(NamedTuple):
     network: Network
     assumed: str = ""
     doubt: str = ""  # why the user should look at it before it is stored
+    of_layout: bool = False  # or else the network is an exact copy, and at most its scaling is guessed
 
 
 @dataclass
@@ -138,7 +139,7 @@ def layout(
         if others and contest.loss(others[0]) < CLOSE * contest.loss(best):
             doubts.append(f"Another fits nearly as well: {layouts.describe(others[0])}.")
     doubt = f"This guess reads {share:.1%} of {len(these):,} training images. {' '.join(doubts)}" if doubts else ""
-    return Guess(network, layouts.describe(best), doubt)
+    return Guess(network, layouts.describe(best), doubt, of_layout=True)
 
 
 def _shapes(orders: list[Layers], data: Dataset, trusted: bool) -> list[Layout]:

@@ -101,7 +101,9 @@ def _copy(model: Any, scaling: Scaling, these: Examples, data: Dataset) -> Graph
 def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained: bool, way_out: str) -> Run:
     these = checks.sample(data, recipe)
     checks.runs(guess.network, these[: checks.COMPARED].images, data)
-    if not untrained:
+    if not guess.of_layout and checks.is_untrained(guess.network, these):
+        origin += " It is about equally unsure of every class, as an untrained network is."
+    elif not untrained:
         checks.has_learned(checks.confusion(guess.network, these, len(data.classes)), data, way_out)
     run = Run(recipe, data, guess.network, origin=f"{origin} Assumed: {guess.assumed}." if guess.assumed else origin)
     if guess.doubt:

@@ -38,11 +38,14 @@ def add_network(
     Without it they go from 0 to 1, with a warning or an error if another fits better. A model that scores near chance
     is refused, unless it is `untrained`.
     """
+    from digitviz.analysis.units import measure_all
     from digitviz.importing.networks import from_model
     from digitviz.store import folders, runs
 
     folders.check_free(name)
-    return runs.save(from_model(model, load_data(data), scaling, untrained), name)
+    run = from_model(model, load_data(data), scaling, untrained)
+    measure_all(run)
+    return runs.save(run, name)
 
 
 def train(recipe: Recipe) -> Run:

@@ -145,6 +145,7 @@ def add_network(
     untrained: Annotated[bool, Option("--untrained", help="Accept a score near chance.")] = False,
 ) -> None:
     """Store a network that was trained elsewhere."""
+    from digitviz.analysis.units import measure_all
     from digitviz.importing.networks import DoubtfulGuess, from_file
     from digitviz.store import runs
 
@@ -160,6 +161,8 @@ def add_network(
             raise UserError(
                 "Nothing was stored. Accept this with --yes, or correct it with --activation, --scaling or --model."
             ) from None
+    print("Measuring its units, so that no page has to wait for that.", file=sys.stderr)
+    measure_all(run)
     _announce(runs.save(run, name))
 
 

@@ -144,6 +144,16 @@ MODELS = {
     "gru": lambda: Custom(
         lambda self, x: self.fc(self.rnn(x.squeeze(1).permute(1, 0, 2))[1][-1]), rnn=nn.GRU(8, 12), fc=nn.Linear(12, 10)
     ),
+    "final states": lambda: Custom(
+        lambda self, x: self.fc(torch.cat([*self.rnn(x.squeeze(1))[1][0][-2:]], 1)),
+        rnn=nn.LSTM(8, 6, 2, batch_first=True, bidirectional=True),
+        fc=nn.Linear(12, 10),
+    ),
+    "row by row": lambda: Custom(
+        lambda self, x: self.fc(self.row(x.reshape(-1, 8)).relu().reshape(len(x), -1)),
+        row=nn.Linear(8, 5),
+        fc=nn.Linear(40, 10),
+    ),
     "unrolled": lambda: Custom(unrolled, cell=nn.Linear(20, 12), fc=nn.Linear(12, 10)),
     "padded": lambda: nn.Sequential(
         nn.ZeroPad2d(1), nn.Conv2d(1, 4, 3, padding=1, padding_mode="reflect"), nn.Flatten(), nn.Linear(400, 10)

@@ -50,9 +50,7 @@ def test_a_module_is_copied_stored_and_exported_exactly(name):
         np.testing.assert_allclose(run.predict(TEST[:count]), wanted[:count], atol=2e-5)
     assert run.model.size == sum(weights.numel() for weights in original.parameters())
 
-    again = from_file(
-        io.BytesIO(export(run)), "mine.safetensors", DIGITS, trusted=name in ("nearest centre", "unrolled")
-    )
+    again = from_file(io.BytesIO(export(run)), "mine.safetensors", DIGITS, trusted=name == "nearest centre")
     np.testing.assert_array_equal(again.predict(TEST), run.predict(TEST))
 
 
@@ -71,7 +69,8 @@ def test_gradients_are_the_originals(name):
         ("norm, then relu", "hidden1 dense 12 relu, output dense 10 none"),
         ("own matrices", "hidden1 dense 12 relu, output dense 10 none"),
         ("lstm", "recurrent1 recurrent 12 none, output dense 10 none"),
-        ("unrolled", "hidden1 dense 12 tanh, output dense 10 none"),
+        ("final states", "recurrent1 recurrent 12 none, output dense 10 none"),
+        ("row by row", "hidden1 sequence 5 relu, output dense 10 none"),
         ("attention", "hidden1 sequence 12 none, hidden2 sequence 36 none, output dense 10 none"),
         ("nearest centre", "dense1 dense 6 tanh, output other 10 none"),
     ],
@@ -81,9 +80,35 @@ def test_the_layers_that_are_found(name, layers):
     assert ", ".join(f"{each.name} {each.kind} {each.units} {each.activation.name}" for each in found) == layers
 
 
-def test_where_two_layers_meet_only_the_later_takes_the_skip_and_the_activation():
+def test_where_two_paths_meet_only_the_longer_takes_the_skip_and_the_activation():
     layers = opened("residual").model.layers
-    assert (layers["conv5"].activation.name, layers["conv6"].activation.name) == ("none", "relu")
+    assert (layers["conv5"].activation.name, layers["conv6"].activation.name) == ("relu", "none")
+
+
+def test_each_use_of_the_same_weights_is_a_layer():
+    model, original, states = opened("unrolled").model, in_evaluation("unrolled"), []
+    original.cell.register_forward_hook(lambda _, __, sums: states.append(sums.tanh()))
+    scores_of(original, TEST)
+    assert [layer.name for layer in model.hidden] == ["hidden1", *(f"hidden1-{use}" for use in range(2, 9))]
+    torch.testing.assert_close([*model.activations(torch.tensor(TEST)).values()][:-1], states)
+    assert sum(layer.parameters for layer in model.layers.values()) == model.size
+
+
+@pytest.mark.parametrize(
+    ("name", "layer", "module", "arrange"),
+    [
+        ("final states", "recurrent1", "rnn", lambda output: torch.cat([*output[1][0][-2:]], 1)),
+        ("row by row", "hidden1.sum", "row", lambda output: output.view(-1, 8, 5).transpose(1, 2)[:, :, None]),
+        ("vit", "hidden2.sum", "encoder.layers.0.self_attn", lambda output: output[0].transpose(1, 2)[:, :, None]),
+    ],
+)
+def test_images_and_units_are_found_wherever_they_lie(name, layer, module, arrange):
+    original, wanted = in_evaluation(name), []
+    original.get_submodule(module).register_forward_hook(lambda _, __, output: wanted.append(arrange(output)))
+    scores, images = scores_of(original, TEST), torch.tensor(TEST)
+    torch.testing.assert_close(opened(name).model.values_at(images, layer), wanted[0], atol=1e-4, rtol=1e-4)
+    patched = opened(name).model.activations(images, ["output"], {layer: lambda _: wanted[0]})
+    torch.testing.assert_close(patched["output"], scores, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +132,7 @@ def test_only_weights_over_pixels_are_pictures(name, field, sees_every_pixel):
         ("residual", "conv3", "2", 1),
         ("vit", "hidden3", "encoder.layers.0.linear1", 2),
         ("attention", "hidden1", "embed", 2),
+        ("row by row", "hidden1", "row", 1),
         ("scores and features", "hidden1", "fc1", 1),
     ],
 )
@@ -123,7 +149,16 @@ def test_an_ablation_is_what_a_hook_on_the_original_gives(name, layer, module, a
     assert (opened(name).without(layer, (1,)).predict(TEST).argmax(1) == LABELS).sum() == wanted[1]
 
 
-NOT_LINEAR = {"rarer activations", "layer norm", "branches", "skip to the end", "vit", "attention", "nearest centre"}
+NOT_LINEAR = {
+    "rarer activations",
+    "layer norm",
+    "branches",
+    "skip to the end",
+    "final states",
+    "vit",
+    "attention",
+    "nearest centre",
+}
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -189,7 +224,7 @@ def diverged():
         (lambda: dense(then(lambda x: x + torch.randn_like(x))), "differ"),
         (lambda: nn.Linear(784, 10), "each image of 8×8"),
         (lambda: nn.Linear(64, 3), "3 outputs, but digits has 10 classes"),
-        (lambda: then(lambda x: x.flatten(1)[:, :10]), "no linear, convolutional or recurrent layer"),
+        (lambda: then(lambda x: x.flatten(1)[:, :10]), "no Linear, Conv or recurrent layer"),
         (diverged, "holds NaN"),
     ],
 )

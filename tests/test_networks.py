@@ -101,12 +101,32 @@ def test_replacing_a_layer_takes_effect():
     assert model.activations(X)["hidden1"].shape == (5, model.layers["hidden1"].units) == (5, 7)
 
 
-def test_a_students_own_hook_fires_and_moves_no_name():
+def test_a_students_own_hook_moves_no_name():
     model, seen = network("cnn"), []
     wanted = model.activations(X)
-    model.conv1.register_forward_hook(lambda _, __, output: seen.append(output.detach().mean()))
+
+    def hook(module, _, output):
+        module.kept = output
+        seen.append(F.relu(-output))
+
+    with model.conv1.register_forward_hook(hook):
+        model(X)
+        torch.testing.assert_close(model.activations(X), wanted)
     torch.testing.assert_close(model.activations(X), wanted)
-    assert len(seen) == 1
+    assert len(seen[-1]) == len(X)
+
+
+def test_a_patch_keeps_its_shape_and_leaves_the_callers_images_alone():
+    model, images = network("mlp"), X.clone()
+    model.activations(images, patches={"pixels": torch.Tensor.zero_})
+    assert torch.equal(images, X)
+    with pytest.raises(UserError, match=r"shape \(5, 6\)"):
+        model.activations(X, patches={"hidden1": torch.t})
+
+
+def test_it_works_in_inference_mode():
+    with torch.inference_mode():
+        assert digitviz.load("digits-mlp").model.activations(X, "hidden1")["hidden1"].shape == (5, 32)
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (2, 16, 8), (2, 4, 16), (2, 3, 8, 8), (128,)])

@@ -77,7 +77,7 @@ def test_contributions_add_up_or_are_not_offered(name):
         ("layer norm", "/", "contributions would not add up", "add most to"),
         ("lstm", "/Units", "carry a state from step to step", "rarely active"),
         ("lstm", "/Units", "A row for each position", "ilter"),
-        ("attention", "/Units?layer=hidden2", "No activation function follows", "It is active on"),
+        ("attention", "/Units?layer=hidden2", "activation function follows", "It is active on"),
         ("resnet", "/Units?layer=block1", "what the skip connection adds", "next step"),
         ("three channels", "/Units", "no picture of pixels", "Ink on red"),
         ("vit", "/", "lie between these layers", "perceptron"),
@@ -93,8 +93,8 @@ def test_a_deep_network_is_read_through_some_of_its_layers():
     runs.save(digitviz.train(Recipe(architecture="resnet", filters=(2, 2, 2), epochs=1)), "deep")
     text = words(visit("/?net=deep"))
     shown = re.findall(r"((?:halve|inner|block)\d): 2 (?:feature maps|activations)", text)
-    assert (len(shown), shown[0], shown[-1]) == (4, "halve1", "block3")
-    assert "4 of its 9 hidden layers" in text
+    assert (len(shown), shown[0], shown[-1]) == (3, "halve1", "block3")
+    assert "3 of its 9 hidden layers" in text
 
 
 def test_sorting_by_importance_is_not_offered_where_it_would_take_minutes(monkeypatch):

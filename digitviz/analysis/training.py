@@ -19,7 +19,7 @@ from digitviz.training.trainer import Progress
 
 class SoFar(Record):
     curves: Curves
-    weights: np.ndarray  # of the first few units, as images
+    weights: np.ndarray | None  # of the first few units, if they make pictures
 
 
 def so_far(recipe: Recipe, data: Dataset, progress: Progress) -> SoFar:
@@ -27,7 +27,8 @@ def so_far(recipe: Recipe, data: Dataset, progress: Progress) -> SoFar:
     assert model is not None  # it is there before any history is
     solved = recipe.architecture == "linear"
     end = max(history[-1].number, 8) if solved else recipe.epochs
-    weights = units.as_images(model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0), model)
+    first = model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0)
+    weights = units.as_images(first, model) if model.field else None
     return SoFar(Curves(history, watched_split(data, recipe), solved, end), weights)
 
 

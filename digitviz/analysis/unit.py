@@ -85,7 +85,10 @@ def _role(run: Run, layer: str, unit: int, off: tuple[int, ...]) -> Role:
 
 def _caveat(run: Run, layer: str) -> str:
     if run.model.layers[layer].kind == "recurrent":
-        return "Switched off, it passes nothing on to later layers, but still feeds its own layer's next step."
+        return (
+            "Switched off, it passes nothing on to later layers, but still feeds its own layer's next step. "
+            "Of a stack of recurrent layers in one module, only the top one is shown."
+        )
     if f"{layer}.skip" in run.model.structure.points:
         return "Its values include what the skip connection adds, and its switch cuts that off too."
     return ""

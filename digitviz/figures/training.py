@@ -43,6 +43,8 @@ def untrained(command: str) -> Html:
 
 
 def live(found: SoFar) -> Html:
+    if found.weights is None:
+        return join(curves.learning(found.curves))
     scale = Scale.for_weights(found.weights)
     pictures = gallery.tiles(map(scale.picture, found.weights), "Weights", "row")
     return join(curves.learning(found.curves), card("The first weights", pictures, scale.legend()))

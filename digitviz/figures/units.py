@@ -44,7 +44,7 @@ def _legend(found: Thumbnails, own_scale: bool) -> Html:
         return note(f"This layer's weights are no picture of pixels, so each {found.noun} shows {found.meaning}.")
     if own_scale:
         return Scale(1).legend("Each tile on its own scale: faint noise looks as strong as anything.", ("−", "+"))
-    return Scale(found.limit).legend("Ink on red pushes it up, and ink on blue down. One scale for all tiles.")
+    return Scale(found.limit).legend("Input on red raises its sum, and on blue lowers it. One scale for all tiles.")
 
 
 @drawn

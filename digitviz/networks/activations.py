@@ -30,6 +30,7 @@ ACTIVATIONS = {
 }
 NO_ACTIVATION = Activation("none", nn.Identity, lambda output: output != 0, "not zero", "silent")
 _RARER = {"prelu", "relu6", "selu", "celu", "mish", "softplus", "hardtanh", "hardswish", "hardsigmoid", "clamp"}
+_RARER |= {"softsign", "rrelu", "log_sigmoid", "threshold", "clamp_min", "hardshrink", "softshrink"}
 
 
 def activation_of(operation: str) -> Activation | None:

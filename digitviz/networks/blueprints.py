@@ -1,6 +1,7 @@
 """A network as plain data beside its weights, and back: what stored runs and exported files hold."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -28,9 +29,11 @@ def restore(description: dict[str, Any], weights: Weights, check: Callable[[Netw
         recipe = Recipe(**blueprint["recipe"])
         if max(len(recipe.widths), len(recipe.filters)) > len(weights):
             raise ValueError("more layers than weights")
-        empty = build(recipe, (height, width), blueprint["classes"], seed=None)
-        kinds = empty.state_dict()
-        network = empty.with_weights({name: values.to(kinds[name].dtype) for name, values in weights.items()})
+        make = partial(build, recipe, (height, width), blueprint["classes"])
+        empty = make(seed=None).state_dict()  # which takes no memory, whatever sizes the blueprint claims
+        if any(values.shape != weights[name].shape for name, values in empty.items()):
+            raise ValueError("the weights do not fit")
+        network = make(seed=0).with_weights({name: values.to(empty[name].dtype) for name, values in weights.items()})
     if check:
         check(network)
     if "scores" in description:

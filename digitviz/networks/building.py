@@ -3,7 +3,6 @@
 import inspect
 from functools import cache
 from importlib import import_module
-from threading import Lock
 from typing import Any
 
 import torch
@@ -12,10 +11,9 @@ from torch import nn
 from digitviz.errors import UserError
 from digitviz.networks.activations import ACTIVATIONS
 from digitviz.networks.network import Network
+from digitviz.networks.randomness import RandomNumbers
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.transforms import Shape
-
-_random_numbers = Lock()  # torch's layers draw from one generator, which all threads share
 
 
 def class_of(architecture: str) -> Any:
@@ -37,7 +35,7 @@ def settings_of(architecture: str) -> list[str]:
 
 def arguments_for(recipe: Recipe, shape: Shape, classes: int) -> dict[str, Any]:
     offered = vars(recipe) | {"shape": shape, "classes": classes, "activation": ACTIVATIONS[recipe.activation].module()}
-    return {name: offered[name] for name in _asks_for(recipe.architecture)}
+    return {name: offered[name] for name in _asks_for(recipe.architecture) if name in offered}
 
 
 @cache
@@ -49,8 +47,7 @@ def _as_network(plain: Any) -> type[Network]:
 def build(recipe: Recipe, shape: Shape, classes: int, seed: int | None) -> Network:
     """The network that PyTorch makes after `manual_seed(seed)`. With no seed, its weights have shapes but no values."""
     make = _as_network(class_of(recipe.architecture))
-    with _random_numbers, torch.random.fork_rng(devices=[]), torch.device("meta" if seed is None else "cpu"):
-        torch.default_generator.manual_seed(seed or 0)
+    with RandomNumbers(seed or 0), torch.device("meta" if seed is None else "cpu"):
         try:
             network = make(**arguments_for(recipe, shape, classes))
         except ValueError as error:

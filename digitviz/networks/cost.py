@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from digitviz.networks.layers import POOLS, RECURRENT
+from digitviz.networks.layers import POOLS
 from digitviz.networks.network import Network
+from digitviz.networks.points import RECURRENT
 from digitviz.networks.tracing import Call, Intercept, tensors_in
 
 

@@ -3,19 +3,20 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from digitviz.errors import UserError
-from digitviz.networks.layers import OUTPUT, PIXELS, Layer, Structure, structure_of
+from digitviz.networks.layers import OUTPUT, PIXELS, Layer
+from digitviz.networks.structure import Structure, structure_of
 from digitviz.networks.tracing import Call, Intercept, tensors_in
 from digitviz.transforms import Shape
 
 Weights = dict[str, Tensor]
 Patch = Callable[[Tensor], Tensor]
+Module = TypeVar("Module", bound=nn.Module)
 
 
 class _Found(Exception):
@@ -28,6 +29,7 @@ class Network(nn.Module):
     shape: Shape
     blueprint: dict[str, Any]  # all that `build` needs beside the weights, as plain data
     off: tuple[tuple[str, tuple[int, ...]], ...] = ()  # (layer, units): see `without`
+    _traced: tuple[list, Structure] | None = None
 
     def __call__(self, images: Tensor) -> Tensor:
         return self.values_at(images, OUTPUT) if self.off else super().__call__(self._batch(images))
@@ -46,7 +48,8 @@ class Network(nn.Module):
         A name is "pixels", a layer's, or a stage's within a layer, such as "conv1.sum" or "conv1.pool".
         A patch is a function that takes the values of its name, and gives those that the pass goes on with.
         """
-        return self._pass(images, [*(self.layers if names is None else names)], patches or {}, Call.run)
+        wanted = [names] if isinstance(names, str) else [*(self.layers if names is None else names)]
+        return self._pass(images, wanted, patches or {}, Call.run)
 
     def values_at(self, images: Tensor, name: str) -> Tensor:
         return self.activations(images, [name])[name]
@@ -56,18 +59,19 @@ class Network(nn.Module):
         done: dict[tuple[str, int], Any] = {}
 
         def remember(call: Call) -> Any:
-            return done.setdefault((call.operation, call.number), call.run())
+            return done.setdefault(call.key, call.run())
 
         def recall(call: Call) -> Any:
-            return done[key] if (key := (call.operation, call.number)) in done else call.run()
+            return done[call.key] if call.key in done else call.run()
 
         values = self._pass(images, [name], {}, Call.run if self.structure.in_place else remember)[name]
-        return values, lambda others: self._pass(images, [OUTPUT], {name: lambda _: others.clone()}, recall)[OUTPUT]
+        return values, lambda others: self._pass(images, [OUTPUT], {name: lambda _: others}, recall)[OUTPUT]
 
     def _pass(
         self, images: Tensor, names: list[str], patches: Mapping[str, Patch], run: Callable[[Call], Any]
     ) -> dict[str, Tensor]:
-        points, found = self.structure.points, {}
+        structure, found = self.structure, {}
+        points = structure.points
         if unknown := {*names, *patches} - {PIXELS, OUTPUT, *points}:
             raise UserError(
                 f"There is no activation {min(unknown)!r}. There are: {PIXELS}, {', '.join(points)}, {OUTPUT}."
@@ -76,26 +80,30 @@ class Network(nn.Module):
         watched = {points[name].call for name in (*names, *dict(changes)) if name in points}
 
         def arrive(here: list[str], values: Tensor) -> Tensor:
-            for name, patch in changes:
-                values = patch(values) if name in here else values
-            found.update(
-                {name: values.clone() if self.structure.in_place else values for name in here if name in names}
-            )
+            for patch in (patch for name, patch in changes if name in here):
+                shape, values = values.shape, patch(values)
+                if values.shape != shape:
+                    raise UserError(
+                        f"A patch of {here[-1]} must keep the shape {tuple(shape)}, not {tuple(values.shape)}."
+                    )
+            found.update({name: values.clone() if structure.in_place else values for name in here if name in names})
             if len(found) == len({*names}):
                 raise _Found
             return values
 
         def handle(call: Call) -> Any:
             result = run(call)
-            if (key := (call.operation, call.number)) not in watched:
+            if call.key not in watched:
                 return result
-            here = [name for name, point in points.items() if point.call == key]
-            point, tensors = points[here[0]], list(tensors_in(result))
-            tensors[point.slot] = point.write(arrive(here, point.read(tensors[point.slot])), tensors[point.slot])
+            here = [name for name, point in points.items() if point.call == call.key]
+            slot, axes, tensors = points[here[0]].slot, points[here[0]].axes, list(tensors_in(result))
+            values = arrive(here, axes.read(tensors[slot]))
+            if any(name in here for name, _ in changes):
+                tensors[slot] = axes.write(values, tensors[slot])
             return tensors[0] if isinstance(result, Tensor) else tuple(tensors)
 
         with suppress(_Found):
-            pixels = arrive([PIXELS], self._batch(images))
+            pixels = arrive([PIXELS], self._batch(images.clone() if PIXELS in patches else images))
             with Intercept(handle):
                 scores = self.forward(pixels)
             arrive([OUTPUT], scores)
@@ -103,18 +111,24 @@ class Network(nn.Module):
 
     def without(self, layer: str, units: tuple[int, ...]) -> "Network":
         """The same network, in which some units of one layer pass on zero: an ablation."""
+        if layer not in self.layers:
+            raise UserError(f"There is no layer {layer!r}. There are: {', '.join(self.layers)}.")
         twin = copy.copy(self)
-        twin.structure, twin.off = self.structure, (*self.off, (layer, units))
+        twin.off = (*self.off, (layer, units))
         return twin
 
-    @cached_property
+    @property
     def structure(self) -> Structure:
-        with torch.inference_mode(False):
-            return structure_of(self.with_weights(self.state_dict()).eval(), self.shape)
+        """It is found again whenever a layer is replaced, or a hook comes or goes."""
+        parts = [(part, *part._forward_pre_hooks, *part._forward_hooks) for part in self.modules() if part is not self]
+        if self._traced is None or self._traced[0] != parts:
+            with torch.inference_mode(False), torch.enable_grad():
+                self._traced = parts, structure_of(self.with_weights(self.snapshot()).eval(), self.shape)
+        return self._traced[1]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if isinstance(value, nn.Module):  # a layer is being replaced
-            vars(self).pop("structure", None)
+        if isinstance(getattr(Network, name, None), property):
+            raise UserError(f"Every network here has a `{name}` of its own, so give `self.{name}` another name.")
         super().__setattr__(name, value)
 
     @property
@@ -149,10 +163,17 @@ class Network(nn.Module):
 
     def with_weights(self, weights: Weights) -> "Network":
         """A network of the same build that holds these very tensors."""
-        shared = self.blueprint, vars(self).get("structure"), *self.parameters()
-        twin = copy.deepcopy(self, {id(thing): thing for thing in shared})
+        shared: dict[int, Any] = {id(thing): thing for thing in (self.blueprint, *self.parameters())}
+        shared |= {id(self._traced[1]): self._traced[1]} if self._traced else {}
+        twin = copy_of(self, shared)
         twin.load_state_dict(weights, assign=True)
         return twin
+
+
+def copy_of(module: Module, shared: dict[int, Any]) -> Module:
+    """deepcopy refuses a tensor that autograd is following, such as an activation that a forward or a hook kept."""
+    kept = [value for part in module.modules() for value in tensors_in(vars(part)) if not value.is_leaf]
+    return copy.deepcopy(module, shared | {id(value): value.detach().clone() for value in kept})
 
 
 def _zeroing(units: tuple[int, ...]) -> Patch:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
@@ -16,6 +15,10 @@ class Call(NamedTuple):
     function: Callable[..., Any]
     args: tuple
     kwargs: dict[str, Any]
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.operation, self.number
 
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)
@@ -33,6 +36,8 @@ class Intercept(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         operation = func.__name__.partition(".")[0].strip("_")
+        if args and isinstance(args[0], Tensor) and args[0].ndim == 0 and not args[0].is_floating_point():
+            operation = "count"  # such as a batch-norm's of its batches, which only training adds to
         self.counts[operation] += 1
         return self.handle(Call(operation, self.counts[operation] - 1, func, args, kwargs or {}))
 
@@ -54,6 +59,7 @@ class Node:
     tensor: Tensor
     inputs: list["Node"]
     in_place: bool = False
+    depth: int = 0  # calls on the longest path from the images
     readers: list["Node"] = field(default_factory=list)
 
 
@@ -69,11 +75,11 @@ def trace(forward: Callable[[Tensor], Tensor], images: Tensor) -> list[Node]:
         in_place = versions != [node.tensor._version for node in inputs]
         for slot, tensor in enumerate(tensors_in(result)):
             if inputs and (in_place or tensor not in newest):  # dropout that is off hands back its input
-                nodes.append(Node(call, slot, tensor, inputs, in_place))
+                nodes.append(Node(call, slot, tensor, inputs, in_place, 1 + max(node.depth for node in inputs)))
                 newest[tensor] = nodes[-1]
         return result
 
-    with torch.no_grad(), Intercept(note):
+    with Intercept(note):
         scores = forward(images)
     needed = {nodes[0], newest.get(scores)}
     for node in reversed(nodes):

@@ -6,6 +6,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from digitviz.errors import UserError
+from digitviz.networks.randomness import RandomNumbers
 from digitviz.recipe import Recipe
 from digitviz.run import Examples
 from digitviz.training.batches import Batches, steps_per_epoch
@@ -16,11 +17,13 @@ def descend(model: nn.Module, recipe: Recipe, train: Examples, seeds: Sequence[i
     """Train the model in place, and yield each batch's loss after its step. A Stack has a seed for each network."""
     batches = Batches(train, recipe.batch_size, seeds, next(model.parameters()).dtype)
     optimiser = Optimiser(model.parameters(), recipe, recipe.epochs * steps_per_epoch(recipe, len(train)))
+    dropout_noise = RandomNumbers(seeds[0])
     for _ in range(recipe.epochs):
         model.train()
         for images, labels in batches:
             optimiser.zero_grad()
-            scores = model(images)
+            with dropout_noise:
+                scores = model(images)
             loss = cross_entropy(scores, labels)
             loss.backward()
             optimiser.step()

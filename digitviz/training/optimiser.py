@@ -44,7 +44,7 @@ class Optimiser:
             values.grad = None
 
     def step(self) -> None:
-        gradients: list = [values.grad for values in self.parameters]
+        gradients: list = [torch.zeros_like(each) if each.grad is None else each.grad for each in self.parameters]
         rate = rate_at(self.recipe, self.taken / self.steps)
         shared: dict = {"lr": rate, "weight_decay": self.recipe.weight_decay, "maximize": False, "foreach": False}
         if self.recipe.optimiser == "adam":

@@ -152,6 +152,7 @@ def _descent(recipe: Recipe, validated: bool) -> str:
         f"generator = torch.Generator().manual_seed({recipe.seed})",
         f"loader = torch.utils.data.DataLoader(pairs, {recipe.batch_size}, shuffle=True, generator=generator)",
         f"optimiser = {_optimiser(recipe)}",
+        f"torch.manual_seed({recipe.seed})  # for any dropout",
     ]
     loop = _LOOP.format(epochs=recipe.epochs)
     if recipe.schedule == "one-cycle":

@@ -29,6 +29,9 @@ class Stack(nn.Module):
     def each(self, images: Tensor) -> Tensor:
         """From (networks, n, height, width) to (networks, n, classes)."""
         one = self.networks[0].train(self.training)
+        if any(isinstance(part, nn.RNNBase | nn.RNNCellBase) for part in one.modules()):  # which vmap cannot batch
+            states = [{name: values[place] for name, values in self.state.items()} for place in range(len(images))]
+            return torch.stack([functional_call(one, state, x) for state, x in zip(states, images, strict=True)])
         return torch.vmap(lambda state, x: functional_call(one, state, x), randomness="different")(self.state, images)
 
     def forward(self, images: Tensor) -> Tensor:

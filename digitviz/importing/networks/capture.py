@@ -1,6 +1,5 @@
 """Any torch module as a Graph, by way of torch.export."""
 
-import copy
 import io
 import warnings
 from contextlib import redirect_stderr, suppress
@@ -16,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 from digitviz.errors import UserError
 from digitviz.networks.graph import Graph
 from digitviz.networks.graph_builder import Batch, Builder, Value
+from digitviz.networks.network import copy_of
 from digitviz.networks.tracing import Intercept, tensors_in
 
 FEW, MORE = 3, 5  # images in the two batches that are exported: a size that follows the batch differs between them
@@ -60,11 +60,8 @@ def _evaluation_copy(model: nn.Module) -> nn.Module:
         raise UserError(
             "This is a TorchScript model, which torch cannot export. Pass the module that it was made from."
         )
-    # deepcopy refuses a tensor that autograd is following, such as an activation that `forward` kept.
-    kept = [value for module in model.modules() for value in tensors_in(vars(module)) if not value.is_leaf]
     try:
-        twin = copy.deepcopy(model, {id(value): value.detach().clone() for value in kept})
-        return twin.to("cpu", torch.float32).eval()
+        return copy_of(model, {}).to("cpu", torch.float32).eval()
     except Exception as error:
         raise UserError(f"The model could not be copied: {error}") from error
 
@@ -166,6 +163,8 @@ def _step(node: Any, args: list[Any], kwargs: dict[str, Any], builder: Builder) 
         return builder.dense(*args, **kwargs)
     if name in ("matmul", "mm") and all(fixed) and rest[0].ndim == 2 and rest[0].requires_grad:
         return builder.dense(x, rest[0].T)
+    if name == "addmm" and isinstance(x, Tensor) and x.ndim == 1 and fixed[1] and not kwargs:
+        return builder.dense(rest[0], rest[1].T, x)
     if name in ("conv2d", "conv2d.padding") and all(fixed[:2]):
         return builder.conv(*args, **kwargs)
     return builder.call(_RENAMED.get(name, name), *args, **kwargs)

@@ -41,7 +41,7 @@ OPERATIONS = SIZED | {
     *("neg", "abs", "exp", "log", "sqrt", "rsqrt", "erf", "reciprocal", "mean.dim", "sum.dim_IntList", "amax"),
     *("flatten.using_ints", "unflatten.int", "squeeze.dim", "squeeze.dims", "unsqueeze", "permute", "transpose.int"),
     *("cat", "stack", "select.int", "slice.Tensor", "split.Tensor", "split_with_sizes", "chunk", "getitem"),
-    *("repeat", "pad", "upsample_nearest2d.vec", "upsample_bilinear2d.vec"),
+    *("unbind.int", "repeat", "pad", "upsample_nearest2d.vec", "upsample_bilinear2d.vec"),
     *("index_select", "amin", "floor", "ceil", "sin", "cos", "pow.Tensor_Tensor", "where.self", "logical_not"),
     *("eq.Tensor", "gt.Tensor", "gt.Scalar", "ge.Tensor", "lt.Tensor", "le.Tensor"),
 }

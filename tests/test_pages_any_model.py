@@ -79,7 +79,8 @@ def test_contributions_add_up_or_are_not_offered(name):
         ("lstm", "/Units", "A row for each position", "ilter"),
         ("attention", "/Units?layer=hidden2", "activation function follows", "It is active on"),
         ("resnet", "/Units?layer=block1", "what the skip connection adds", "next step"),
-        ("three channels", "/Units", "no picture of pixels", "Ink on red"),
+        ("three channels", "/Units", "no picture of pixels", "on red"),
+        ("unrolled", "/Units?layer=hidden1-2", "Each use is shown as a layer", "skip connection adds"),
         ("vit", "/", "lie between these layers", "perceptron"),
     ],
 )

@@ -89,6 +89,8 @@ def _caveat(run: Run, layer: str) -> str:
             "Switched off, it passes nothing on to later layers, but still feeds its own layer's next step. "
             "Of a stack of recurrent layers in one module, only the top one is shown."
         )
+    if sum(other.weights == run.model.layers[layer].weights for other in run.model.layers.values()) > 1:
+        return "Its weights are used more than once. Each use is shown as a layer, and this switch acts on one."
     if f"{layer}.skip" in run.model.structure.points:
         return "Its values include what the skip connection adds, and its switch cuts that off too."
     return ""

@@ -2,12 +2,13 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.thumbnails import Thumbnails, thumbnails
 from digitviz.analysis.units import main_layers
 from digitviz.cache import Record, recorded
-from digitviz.networks import PIXELS, Network
+from digitviz.networks import PIXELS
 from digitviz.run import Run
 
 DECIDING = 6  # units that are shown
@@ -28,46 +29,46 @@ class Reading(Record):
     deciding: Thumbnails | None  # the units that contribute most
 
 
+@torch.enable_grad()
 def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
-    model = run.model
-    x = torch.tensor(image[None], dtype=torch.float32)
-    with torch.no_grad():
-        *hidden, (_, scores) = model.activations(x, [*main_layers(model), "output"]).items()
-    answer, runner_up = np.argsort(-scores[0].numpy(), kind="stable")[:2].tolist()
+    model, last = run.model, []
+
+    def follow(values: Tensor) -> Tensor:
+        last.append(values.detach().requires_grad_())
+        return last[0]
+
+    x, patches = (
+        torch.tensor(image[None], dtype=torch.float32),
+        {model.hidden[-1].name if model.hidden else PIXELS: follow},
+    )
+    found = model.activations(x, [*main_layers(model), "output"], patches)
+    scores, hidden = found.pop("output")[0], {name: values[0].detach().numpy() for name, values in found.items()}
+    answer, runner_up = scores.argsort(descending=True, stable=True)[:2].tolist()
     rival = runner_up if label in (None, answer) else int(label or 0)
 
-    contributions = _contributions(model, x, answer, rival) if model.structure.ends_linearly else None
+    contributions = None
+    if model.structure.ends_linearly:  # so value × slope is exactly each unit's part in the gap
+        (slopes,) = torch.autograd.grad(scores[answer] - scores[rival], last)
+        parts = (last[0].detach() * slopes)[0].numpy()
+        contributions = parts.reshape(len(parts), -1).sum(1) if hidden else parts[0]
     deciding = None
     if hidden and contributions is not None:
         units = tuple(unit for unit in np.argsort(-contributions)[:DECIDING].tolist() if contributions[unit] > 0)
         deciding = thumbnails(run, model.hidden[-1].name, units)
 
-    outputs = {name: output[0].numpy() for name, output in hidden}
     return Reading(
         subject(run),
         image,
-        outputs,
+        hidden,
         depth=len(model.hidden),
-        scores=scores[0].numpy(),
-        probabilities=scores[0].softmax(0).numpy(),
+        scores=scores.detach().numpy(),
+        probabilities=scores.detach().softmax(0).numpy(),
         answer=answer,
         label=label,
         rival=rival,
         contributions=contributions,
         deciding=deciding,
     )
-
-
-@torch.enable_grad()
-def _contributions(model: Network, x: torch.Tensor, answer: int, rival: int) -> np.ndarray:
-    """Where the scores are linear in the last hidden layer, value × slope is exactly each unit's part in their gap."""
-    with torch.no_grad():
-        values, scores_from = model.resume_after(model.hidden[-1].name if model.hidden else PIXELS, x)
-    values = values.clone().requires_grad_()
-    scores = scores_from(values)[0]
-    (slopes,) = torch.autograd.grad(scores[answer] - scores[rival], values)
-    parts = (values.detach() * slopes)[0].numpy()
-    return parts.reshape(len(parts), -1).sum(1) if model.hidden else parts[0]
 
 
 @recorded

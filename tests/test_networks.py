@@ -124,6 +124,13 @@ def test_a_patch_keeps_its_shape_and_leaves_the_callers_images_alone():
         model.activations(X, patches={"hidden1": torch.t})
 
 
+def test_torch_can_save_it(tmp_path):
+    model = network("cnn").without("conv1", (0,))
+    torch.save(model, tmp_path / "model.pt")
+    again = torch.load(tmp_path / "model.pt", weights_only=False)
+    torch.testing.assert_close(again.activations(X), model.activations(X))
+
+
 def test_it_works_in_inference_mode():
     with torch.inference_mode():
         assert digitviz.load("digits-mlp").model.activations(X, "hidden1")["hidden1"].shape == (5, 32)

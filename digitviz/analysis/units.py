@@ -83,7 +83,7 @@ class Activity(Record):
     @property
     def no_meaning(self) -> str:
         """Why the layer's units cannot be called active or dead, if they cannot."""
-        if self.layer.activation is not NO_ACTIVATION:
+        if self.layer.activation != NO_ACTIVATION:
             return ""
         if self.layer.kind == "recurrent":
             return "They carry a state from step to step, so active and dead have no meaning here."
@@ -182,7 +182,7 @@ def orders(run: Run, name: str) -> dict[str, str]:
     layer = run.model.layers[name]
     one_pass = cost_of(run.model, torch.zeros(1, 1, *run.model.shape)).multiply_adds * len(run.test)
     names = {"index": "Index", "share": "Activity", "class": "Favourite class", "importance": "Importance"}
-    if layer.activation is NO_ACTIVATION:
+    if layer.activation == NO_ACTIVATION:
         del names["share"]
     if not layer.feeds_scores and layer.units * one_pass > MOST_ABLATING:
         del names["importance"]

@@ -1,6 +1,5 @@
 """Activation functions, and what it means for a unit to be active under each."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from torch import Tensor, nn
@@ -10,12 +9,20 @@ from torch import Tensor, nn
 class Activation:
     name: str
     module: type[nn.Module] = nn.Identity  # for building a network with it
-    is_active: Callable[[Tensor], Tensor] = lambda output: output > 0
     active: str = "above zero"
     idle: str = "inactive"  # the word for a unit that is active on no training image
 
+    def is_active(self, output: Tensor) -> Tensor:
+        match self.name:
+            case "tanh":
+                return output.abs() < 0.98
+            case "sigmoid":
+                return (output - 0.5).abs() < 0.49
+            case "none":
+                return output != 0
+        return output > 0
 
-_UNSATURATED = "clear of its flat ends", "saturated"
+
 ACTIVATIONS = {
     activation.name: activation
     for activation in (
@@ -24,11 +31,11 @@ ACTIVATIONS = {
         Activation("elu", nn.ELU),
         Activation("gelu", nn.GELU),
         Activation("silu", nn.SiLU),
-        Activation("tanh", nn.Tanh, lambda output: output.abs() < 0.98, *_UNSATURATED),
-        Activation("sigmoid", nn.Sigmoid, lambda output: (output - 0.5).abs() < 0.49, *_UNSATURATED),
+        Activation("tanh", nn.Tanh, "clear of its flat ends", "saturated"),
+        Activation("sigmoid", nn.Sigmoid, "clear of its flat ends", "saturated"),
     )
 }
-NO_ACTIVATION = Activation("none", nn.Identity, lambda output: output != 0, "not zero", "silent")
+NO_ACTIVATION = Activation("none", nn.Identity, "not zero", "silent")
 _RARER = {"prelu", "relu6", "selu", "celu", "mish", "softplus", "hardtanh", "hardswish", "hardsigmoid", "clamp"}
 _RARER |= {"softsign", "rrelu", "log_sigmoid", "threshold", "clamp_min", "hardshrink", "softshrink"}
 

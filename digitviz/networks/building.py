@@ -41,7 +41,12 @@ def arguments_for(recipe: Recipe, shape: Shape, classes: int) -> dict[str, Any]:
 @cache
 def _as_network(plain: Any) -> type[Network]:
     """The plain class keeps its constructor and its forward, and gains what every Network has."""
-    return type(plain.__name__, (Network, plain), {})
+    copying = {"__reduce_ex__": lambda self, _: (_blank, (plain,), self.__getstate__())}  # pickle knows only `plain`
+    return type(plain.__name__, (Network, plain), copying)
+
+
+def _blank(plain: Any) -> Network:
+    return object.__new__(_as_network(plain))
 
 
 def build(recipe: Recipe, shape: Shape, classes: int, seed: int | None) -> Network:

@@ -158,9 +158,9 @@ def add_network(
         run = doubt.run
         print(f"{run.origin}\n{doubt}", flush=True)
         if not yes and not (sys.stdin.isatty() and typer.confirm("Is that the network that you trained?")):
-            raise UserError(
-                "Nothing was stored. Accept this with --yes, or correct it with --activation, --scaling or --model."
-            ) from None
+            options = "--activation, --scaling or --model" if doubt.of_layout else "--scaling"
+            options += " or in the model's file" if model else ""
+            raise UserError(f"Nothing was stored. Accept this with --yes, or correct it with {options}.") from None
     print("Measuring its units, so that no page has to wait for that.", file=sys.stderr)
     measure_all(run)
     _announce(runs.save(run, name))
@@ -192,9 +192,9 @@ def export(network: Network, file: Path, force: Annotated[bool, Option(help="Rep
 
     if file.suffix != ".safetensors":
         raise UserError(f"The file will be in the safetensors format, so call it {file.stem}.safetensors.")
-    packed = networks.export(digitviz.load(network))
-    with file.open("wb" if force else "xb") as target:
-        target.write(packed)
+    if file.exists() and not force:
+        raise UserError(f"{file} exists. Pass --force to replace it.")
+    file.write_bytes(networks.export(digitviz.load(network)))
     print(f"Wrote {file}")
 
 

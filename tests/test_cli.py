@@ -47,7 +47,7 @@ def test_train_name_export_add_and_remove(run):
     assert digitviz.load("mine").recipe == digitviz.Recipe(seed=3, widths=(8, 8), epochs=9)
     assert "is taken" in run("train digits-mlp --name mine")
     run("export mine mine.safetensors")
-    assert "exists" in run("export mine mine.safetensors")
+    assert "Pass --force" in run("export mine mine.safetensors")
     run("add-network mine.safetensors --data digits --name copy")
     images = digitviz.load("mine").test.images
     assert np.array_equal(digitviz.load("copy").predict(images), digitviz.load("mine").predict(images))

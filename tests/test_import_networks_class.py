@@ -12,7 +12,7 @@ import torch
 
 from digitviz.datasets import built_in
 from digitviz.errors import UserError
-from digitviz.importing.networks import from_file
+from digitviz.importing.networks import DoubtfulGuess, from_file
 from tests.learners import taught
 
 DIGITS = built_in("digits")
@@ -87,13 +87,36 @@ def test_a_checkpoint_with_numpy_values_and_a_namespace():
 @pytest.mark.parametrize(
     ("code", "name"),
     [
-        (SCRIPT, "Net"),
+        (SCRIPT.replace("args.filters", "6"), "Net"),
+        (NET + "other = nn.Linear(2, 2)\nopen('trained', 'w')\nlog = open('trained', 'a')", "Net"),
+        (NET.replace("relu", "tanh") + "model = Net()" + NET, "Net"),
+        (NET.replace("from torch import nn", "import no_such_library, torch.nn as nn"), "Net"),
+        (NET + "if __name__ == '__main__':\n    model = Net()\n    open('trained', 'w')", "model"),
+        (NET + "model = Net()\nmodel.norm = nn.Tanh()\nmodel.norm = nn.BatchNorm2d(6)", "model"),
+        (NET + "model = nn.Sequential(nn.Tanh())\nmodel[0] = nn.Identity()\nmodel.append(Net())", "model"),
+        (
+            NET + "try:\n    from no_such_library import N\nexcept ImportError:\n    N = 6\n    open('trained', 'w')",
+            "Net(N)",
+        ),
         ("from blocks_of_net import Net", "Net"),
         (NET.replace("filters=6", "filters"), "Net(filters=6)"),
         (NET + "model = Net()\nmodel.fit()", "model"),
         (NET + "def wrapped():\n    return nn.Sequential(nn.Identity(), Net())", "wrapped"),
     ],
-    ids=["a script", "a neighbour", "arguments", "a variable", "a wrapper"],
+    ids=[
+        "a script",
+        "other work",
+        "defined twice",
+        "one import of two",
+        "under main",
+        "attributes",
+        "items",
+        "a block",
+        "a neighbour",
+        "arguments",
+        "a variable",
+        "a wrapper",
+    ],
 )
 def test_the_users_file_is_run_only_for_its_model(code, name):
     Path("code/net.py").write_text(code)
@@ -107,12 +130,14 @@ def test_the_users_file_is_run_only_for_its_model(code, name):
     [
         (NET, "code/net.py", "as in net.py:Net"),
         (NET, "none.py:Net", "none.py.*No such file"),
-        (SCRIPT, "code/net.py:CNN", "has no CNN. Its classes are: Net"),
+        (SCRIPT, "code/net.py:CNN", "has no CNN.* Its classes are: Net"),
         (NET.replace("filters=6", "filters"), "code/net.py:Net", "(?s)argument: 'filters'.*go after the name"),
         (NET, "code/net.py:Net(7)", "size mismatch for stem.weight"),
         (NET.replace("self.fc", "self.head"), "code/net.py:Net", '(?s)Missing.*"head.weight".*Unexpected.*"fc.weight"'),
         (NET.replace("from torch", "from no_such_library"), "code/net.py:Net", "Line 2 .*no_such_library"),
         (SCRIPT.replace("default=6", "required=True"), "code/net.py:Net", "Line 8 .*SystemExit"),
+        (NET.replace("x = self.stem(x)", "x = f(x)") + "from absent import f", "code/net.py:Net", "Line 13 .*absent"),
+        (NET + "for _ in range(2):\n    model = Net()", "code/net.py:model", "Line 13 .*no loop"),
         ("class Net(", "code/net.py:Net", "never closed"),
         ("Net = dict", "code/net.py:Net", "not a torch module"),
     ],
@@ -122,6 +147,38 @@ def test_an_error_names_its_cause(code, model, message):
     with pytest.raises(UserError, match=message):
         added(model)
     assert not Path("trained").exists()
+
+
+@pytest.mark.parametrize(
+    "work",
+    ["torch.save({}, 'weights.pt')", "open('weights.pt', 'w')", "model(torch.ones(2, 1, 8, 8)).sum().backward()"],
+)
+def test_what_the_model_needs_may_not_train_or_overwrite(work):
+    fit = f"import torch\ndef fit(model):\n    {work}\n    return model\nmodel = Net()\nmodel = fit(model)"
+    Path("code/net.py").write_text(NET + fit)
+    before = Path("weights.pt").read_bytes()
+    with pytest.raises(DoubtfulGuess, match=r"Line 18 .*does not let a script train") as doubt:
+        added("code/net.py:model")
+    assert_exact(doubt.value.run)
+    assert Path("weights.pt").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (SCRIPT, "options at their defaults"),
+        (NET.replace("x = self.stem(x)", "x = self.stem(x * (torch.arange(8) < 5))") + "import torch", "low enough"),
+    ],
+)
+def test_a_model_that_may_not_be_the_trained_one_is_asked_about(code, message):
+    Path("code/net.py").write_text(code)
+    with pytest.raises(DoubtfulGuess, match=message):
+        added()
+
+
+def test_a_class_has_its_own_activation():
+    with pytest.raises(UserError, match="only for bare weights"):
+        from_file(Path("weights.pt"), "weights.pt", DIGITS, model="code/net.py:Net", activation="tanh", trusted=True)
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")

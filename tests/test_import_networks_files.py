@@ -2,8 +2,11 @@
 
 import io
 import pickle
+from collections import defaultdict
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cache
+from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
 import numpy as np
@@ -82,6 +85,8 @@ ADAM = {"state": {0: {"exp_avg": torch.ones(32, 64)}}, "param_groups": [{"lr": 0
         renamed(MLP, "module.net.0", "module.net.2"),
         dict(reversed(STATE.items())),
         {"epoch": 3, "loss": torch.tensor(0.1), "weights": STATE, "optimiser": ADAM},
+        {"weights": STATE, "confusion": torch.ones(10, 10), "history": defaultdict(list, loss=[0.1])},
+        (STATE, {"torch": torch.__version__, "at": datetime.now(UTC), "out": PureWindowsPath("C:/runs")}),
         {"ema": {name: values * 0 for name, values in STATE.items()}, "state_dict": STATE},
     ],
 )
@@ -170,7 +175,7 @@ def test_an_unsafe_file_gets_two_lines_that_work(filename, model, written, tmp_p
         (pt(nn.Sequential(nn.BatchNorm1d(64), nn.Linear(64, 10)).state_dict()), "batch-norm '0' belongs.*--model"),
         (npz(np.array([Trap()])), "pickled"),
         (npz(), "0 look like weights"),
-        (npz(W1, B1, W2), "2 look like weights and 1 like biases"),
+        (npz(W1, B1, W2), "2 look like weights and 1 like biases.*ONNX"),
         (npz(W1, B1 * np.nan, W2, B2), "'arr_1' holds NaN"),
         (npz(W1, B1, W2 * 1e20, B2), "out of bounds"),
         (npz(np.ones((10, 784)), B2), "10×784.*64 pixels of digits"),

@@ -51,6 +51,15 @@ def with_norms():
     return Sequential(*blocks[0], *blocks[1], Flatten(), Linear(392, 10))
 
 
+def with_a_late_norm():
+    return Sequential(*mlp(ReLU())[:3], Linear(32, 32), nn.BatchNorm1d(32), ReLU(), Linear(32, 10))
+
+
+def with_mixed_pooling():
+    convs = Conv2d(1, 8, 5), ReLU(), MaxPool2d(2), Conv2d(8, 16, 5), ReLU(), AvgPool2d(2)
+    return Sequential(*convs, Flatten(), Linear(256, 10))
+
+
 def with_global_mean():
     convs = Conv2d(1, 8, 5), ReLU(), MaxPool2d(2), Conv2d(8, 24, 5), ReLU()
     return Sequential(*convs, nn.AdaptiveAvgPool2d(1), Flatten(), Linear(24, 10))
@@ -64,6 +73,8 @@ KINDS = {  # the model, its pixels' scale and offset, what must be said of it, a
     "padded": (lambda: lenet(nn.ZeroPad2d(2), Tanh(), AvgPool2d), (1, 0), "tanh, 2×2 mean-pooling", "activation"),
     "resized": (lambda: lenet(nn.Upsample(32, mode="bilinear"), ReLU(), MaxPool2d), (1, 0), "resized to 32", "size"),
     "batch-norms": (with_norms, STANDARD, "relu, batch-norm, 2×2 max-pooling", "scaling"),
+    "a late batch-norm": (with_a_late_norm, (1, 0), "1 with relu; layer 3 with batch-norm", ""),
+    "mixed pooling": (with_mixed_pooling, (1, 0), "max-pooling; layer 3 (not padded) with relu, 2×2 mean", "pooling"),
     "global mean": (with_global_mean, (1, 0), "a global mean", "low enough"),
 }
 
@@ -80,9 +91,25 @@ def test_a_guess_is_the_network_that_was_trained(kind):
     assert asked in doubt and bool(doubt) == bool(asked), doubt
 
 
-def test_what_the_user_states_is_not_asked():
+def test_what_the_user_states_is_not_asked_but_a_low_score_is():
     model = taught(lambda: mlp(Tanh()), MNIST, 16, steps=10)
-    assert "0 to 16; layer 1 with tanh" in from_file(*saved(model), MNIST, activation="tanh", scaling="0-16").origin
+    run, doubt = guessed(saved(model), MNIST, activation="tanh", scaling="0-16")
+    assert "0 to 16; layer 1 with tanh" in run.origin
+    assert doubt.endswith("low enough for it to be wrong.")
+
+
+@pytest.mark.parametrize(("activation", "name"), [(nn.ELU(), "elu"), (nn.LeakyReLU(0.2), "leaky-relu 0.2")])
+def test_a_relative_of_relu_is_named(activation, name):
+    run, doubt = guessed(saved(taught(lambda: mlp(activation), MNIST)), MNIST)
+    assert doubt and f"with {name}" in run.origin + doubt
+
+
+def test_a_layout_over_a_limit_does_not_give_way_to_a_cheaper_one():
+    wide = Sequential(Conv2d(1, 64, 3, padding=1), ReLU(), MaxPool2d(2), Flatten(), Linear(64 * 196, 10))
+    with pytest.raises(UserError, match="50,176 values from one step"):
+        from_file(*saved(wide), MNIST, untrained=True)
+    wide[0], wide[4] = Conv2d(1, 48, 3), Linear(48, 10)  # with a global mean, it fits images enlarged to 32×32 too
+    assert "could not be tried. This network has" in guessed(saved(wide), MNIST, untrained=True)[1]
 
 
 def test_test_images_choose_nothing():

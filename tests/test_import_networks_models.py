@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.svm import SVC
 from torch import nn
 
@@ -14,7 +16,7 @@ from digitviz.datasets import built_in
 from digitviz.errors import UserError
 from digitviz.importing.networks import from_model
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*low enough")
 
 DIGITS = built_in("digits")
 X, Y, TEST = DIGITS.images("train").reshape(-1, 64), DIGITS.labels["train"], DIGITS.images("test")
@@ -34,6 +36,7 @@ def test_a_network_of_ours_keeps_its_answers(architecture):
     [
         (nn.Linear(64, 10).state_dict(), "not OrderedDict"),
         (SVC(), "not SVC"),
+        (make_pipeline(Normalizer(), LogisticRegression()).fit(X[:99], Y[:99]), "only scalers.*not Normalizer"),
         (MLPClassifier(), "not been fitted"),
         (LogisticRegression().fit(X[:99, :20], Y[:99]), "takes 20 inputs"),
         (LogisticRegression().fit(X[:99], Y[:99] % 3), "3 classes"),
@@ -50,7 +53,7 @@ def test_a_refusal_names_the_cause(model, message):
         MLPClassifier((16, 12), kind, max_iter=5, learning_rate_init=0.03, random_state=0)
         for kind in ("relu", "tanh", "logistic", "identity")
     ]
-    + [LogisticRegression(max_iter=20)],
+    + [LogisticRegression(max_iter=20), make_pipeline(StandardScaler(), MinMaxScaler((-1, 2)), LogisticRegression())],
 )
 def test_a_scikit_learn_classifier_makes_its_own_mistakes(model):
     found = from_model(model.fit(X, Y), DIGITS).predict(TEST)
@@ -67,6 +70,20 @@ def test_two_classes_known_by_name_keep_the_order_of_the_data(model):
     model.fit(X, np.array(data.classes)[labels["train"]])
     wanted = model.predict_proba(TEST.reshape(-1, 64))[:, ::-1]  # scikit-learn sorts "even" first
     np.testing.assert_allclose(from_model(model, data).predict(TEST), wanted, atol=1e-5)
+
+
+def test_sparse_weights_and_classes_that_were_renamed_as_the_refusal_says():
+    model = LogisticRegression().fit(X, np.array(list("jihgfedcba"))[Y]).sparsify()
+    with pytest.raises(UserError, match="set the classifier's classes_"):
+        from_model(model, DIGITS)
+    model.classes_ = np.arange(9, -1, -1)
+    np.testing.assert_array_equal(from_model(model, DIGITS).predict(X).argmax(1), model.predict(X))
+
+
+def test_a_classifier_without_its_scaler_is_warned_of():
+    model = LogisticRegression().fit(StandardScaler().fit_transform(X), Y)
+    with pytest.warns(UserWarning, match="low enough"):
+        from_model(model, DIGITS, "0-1")
 
 
 def trained_on(scale, offset):
@@ -108,7 +125,7 @@ def test_an_unsure_model_is_kept_as_it_is_with_a_warning():
     np.testing.assert_allclose(run.predict(TEST), model.predict_proba(TEST.reshape(-1, 64)), atol=1e-5)
 
 
-@pytest.mark.parametrize("scaling", ["", "255", "0,0", "nan,1", "1,2,3"])
+@pytest.mark.parametrize("scaling", ["", "255", "0,0", "nan,1", "1,2,3", [0.1, 0.3]])
 def test_an_unknown_scaling_is_refused(scaling):
     with pytest.raises(UserError, match="scaling must be one of"):
         from_model(trained_on(1, 0), DIGITS, scaling)

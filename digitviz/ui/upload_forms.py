@@ -66,9 +66,12 @@ def _add(label: str, name: str, files: Files, read: Callable[[], None]) -> None:
             raise UserError("Choose a file first.")
         read()
 
-    # With other files or settings, it is another job, and the last one's error no longer holds.
-    key = name, visitors.current().token, *files.items(), *browser.query().items()
-    jobs.offer(label, jobs.Work("add", "Reading your files", hash(key), add))
+    jobs.offer(label, jobs.Work("add", "Reading your files", _key(name, files), add))
+
+
+def _key(name: str, files: Files) -> int:
+    """With other files or settings, it is another job, and the last one's error or question no longer holds."""
+    return hash((name, visitors.current().token, *files.items(), *browser.query().items()))
 
 
 def _keep(visitor: visitors.Visitor, name: str, added: Run | Dataset) -> None:
@@ -101,6 +104,8 @@ def network_form(run: Run) -> None:
         untrained = row.switch("Untrained", "untrained", hint="Accept a score near chance.")
         row.add(note(f"{hint} If left empty, they are guessed."))
 
+    key = _key(OWN_NETWORK, files)
+
     def read() -> None:
         ((name, content),) = files.items()
         stated: dict[str, Any] = {"activation": activation or None, "scaling": scaling or None, "untrained": untrained}
@@ -108,28 +113,35 @@ def network_form(run: Run) -> None:
         try:
             added, doubt = network_files.from_file(io.BytesIO(content), name, data, **stated), ""
         except network_files.DoubtfulGuess as guess:
-            added, doubt = guess.run, str(guess)
+            way_out = (
+                "the activation or the pixels above, or upload an ONNX file" if guess.of_layout else "the pixels above"
+            )
+            added, doubt = guess.run, f"{guess} If the guess is wrong, give {way_out}."
         measure_all(added)
         if doubt:
-            visitor.keep(doubtful, (added.renamed(OWN_NETWORK), doubt))
+            visitor.keep(doubtful, {key: (added.renamed(OWN_NETWORK), doubt)})
         else:
             _keep(visitor, OWN_NETWORK, added.renamed(OWN_NETWORK))
 
+    def asked() -> tuple[Run, str] | None:
+        return visitor.things.get(doubtful, {}).get(key)
+
     def accept(_: str) -> None:
-        if waiting := visitor.things.get(doubtful):
+        if waiting := asked():
             _keep(visitor, OWN_NETWORK, waiting[0])
 
     browser.on("accept", accept)
+    waiting, own = asked(), visitors.own(OWN_NETWORK)
+    show("question", waiting and _question(*waiting))  # above the button that was tapped, where the screen has room
     _add("Add the network", OWN_NETWORK, files, read)
-    waiting, own = visitors.own(doubtful), visitors.own(OWN_NETWORK)
-    result = _question(*waiting) if waiting else own and training.added_network(own.name, score(own), own.origin)
-    show("own", result and answering("add accept", result), _limits("digitviz add-network FILE --data D --name NEW"))
+    result = not waiting and own and answering("add accept", training.added_network(own.name, score(own), own.origin))
+    show("own", result, _limits("digitviz add-network FILE --data D --name NEW"))
 
 
 def _question(run: Run, doubt: str) -> Html:
     return join(
         lead(strong("Is this the network that you trained? "), run.origin),
-        notice(f"{doubt} If the guess is wrong, give the activation or the pixels above, or upload an ONNX file."),
+        notice(doubt),
         tag("div.actions", action("Yes, add it", do("accept"), main=True)),
     )
 

@@ -81,6 +81,9 @@ def test_a_doubtful_guess_waits_for_its_visitor(visit, tmp_path):
     assumed = page.locator(".lead", has_text="Assumed: pixels from 0 to 255")
     expect(assumed).to_contain_text("Is this the network that you trained?")
     expect(page.locator("option", has_text="my.network")).to_have_count(0)
+    page.get_by_label("Untrained").click()  # with other settings, the question no longer holds
+    expect(assumed).to_have_count(0)
+    press(page, "Add the network")
     press(page, "Yes, add it")
     expect(page.locator(".lead", has_text="349 of 360")).to_be_visible()
     expect(assumed).to_be_visible()

@@ -51,7 +51,7 @@ def orders(arrays: Weights, ordered: bool, data: Dataset) -> list[Layers]:
         if all(layer.bias is None or layer.bias.shape == layer.weight.shape[:1] for layer in way):
             found = [way] if ordered and _is_chain(way, data) else _search(way, data)
             if found:
-                return [_with_norms(order, norms) for order in found]
+                return [each for order in found for each in _with_norms(order, norms, names)]
     shapes = ", ".join("×".join(map(str, layer.weight.shape)) for layer in layers[:12])
     raise UserError(
         f"Weights of shapes {shapes} and their biases do not lead from the {math.prod(data.shape)} pixels of "
@@ -94,25 +94,27 @@ def _by_place(arrays: Weights) -> Layers:
     if not weights or len(biases) not in (0, len(weights)) or len(weights) + len(biases) < len(arrays):
         raise UserError(
             f"Of the file's {len(arrays)} arrays, {len(weights)} look like weights and {len(biases)} like biases. "
-            "It should hold each layer's weights followed by its biases, and nothing else."
+            "It should hold each layer's weights followed by its biases, and nothing else. "
+            "For other layers, such as Keras's BatchNormalization or LSTM, export the model as ONNX."
         )
     unused = iter(biases.values())
     return tuple(BareLayer(name, weight, next(unused, None)) for name, weight in weights.items())
 
 
-def _with_norms(layers: Layers, norms: dict[str, tuple[Tensor, ...]]) -> Layers:
-    """Each batch-norm goes to the next layer of its width."""
-    waiting, joined = list(norms), []
-    for layer in layers:
-        fits = (
-            waiting
-            and layer is not layers[-1]
-            and all(part.shape == layer.weight.shape[:1] for part in norms[waiting[0]])
-        )
-        joined.append(replace(layer, norm=norms[waiting.pop(0)]) if fits else layer)
-    if waiting:
-        raise UserError(f"The file does not say where the batch-norm {waiting[0][:60]!r} belongs. {USE_CLASS}")
-    return tuple(joined)
+def _with_norms(layers: Layers, norms: dict[str, tuple[Tensor, ...]], keys: list[str]) -> list[Layers]:
+    """The ways to give the batch-norms, in turn, to hidden layers of their widths. The keys' own way comes first."""
+    neighbours = set(pairwise(key.rpartition(".")[0] for key in keys))
+    ways: list[dict[int, str]] = [{}]  # the batch-norm at each place
+    for name, parts in norms.items():
+        fitting = [at for at, layer in enumerate(layers[:-1]) if {p.shape for p in parts} == {layer.weight.shape[:1]}]
+        ways = [way | {at: name} for way in ways for at in fitting if at > max(way, default=-1)][:MOST_ORDERS]
+        if not ways:
+            raise UserError(f"The file does not say where the batch-norm {name[:60]!r} belongs. {USE_CLASS}")
+    ways.sort(key=lambda way: sum((layers[at].name, name) not in neighbours for at, name in way.items()))
+    return [
+        tuple(replace(layer, norm=norms[way[at]]) if at in way else layer for at, layer in enumerate(layers))
+        for way in ways
+    ]
 
 
 def _follows(before: BareLayer | None, layer: BareLayer, data: Dataset) -> bool:

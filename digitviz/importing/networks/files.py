@@ -27,6 +27,13 @@ FROM_SCIKIT = (
 
 _TORCH = (".pt", ".pth", ".ckpt", ".bin", ".tar")
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model", "net")
+_UNWANTED = {
+    "builtins": ("list", "dict", "int", "float"),  # as a defaultdict names them
+    "collections": ("defaultdict",),
+    "datetime": ("datetime", "date", "timedelta", "timezone"),
+    "pathlib": ("PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath"),
+    "pathlib._local": ("PosixPath", "WindowsPath"),  # in Python 3.13
+}
 
 
 class Contents(NamedTuple):
@@ -120,6 +127,8 @@ def _torch(packed: bytes) -> Contents:
             f"Where the model is loaded, run:\n{FROM_TORCH}"
         ) from error
     found = dict(_state_dicts(saved, ""))
+    with_layers = {key: arrays for key, arrays in found.items() if any(name.endswith("weight") for name in arrays)}
+    found = with_layers or found  # which leaves out such things as a confusion matrix
     usual = [key for key in _CHECKPOINT_KEYS if key in found]
     if len(found) != 1 and not usual:
         raise UserError(f"The file holds {len(found)} state dicts. Save one with torch.save(model.state_dict(), FILE).")
@@ -127,15 +136,18 @@ def _torch(packed: bytes) -> Contents:
 
 
 def _plain_data() -> list[Any]:
-    """What checkpoints often keep beside their weights: a script's options, and NumPy's numbers and arrays."""
+    """What checkpoints often keep beside their weights. None of it is wanted, so an empty dict stands in for most."""
     makers: list[Any] = [np.float64().__reduce__()[0], np.empty(0).__reduce__()[0]]
     in_numpy_1 = [(maker, f"numpy.core.multiarray.{maker.__name__}") for maker in makers]
     dtypes = [type(np.dtype(code)) for code in "?bhilqBHILQefdU"]
-    return [Namespace, type(Path()), np.ndarray, np.dtype, *dtypes, *makers, *in_numpy_1]
+    unwanted: list[Any] = [(lambda *_: {}, f"{module}.{name}") for module, names in _UNWANTED.items() for name in names]
+    return [Namespace, type(torch.__version__), np.ndarray, np.dtype, *dtypes, *makers, *in_numpy_1, *unwanted]
 
 
 def _state_dicts(saved: object, key: str) -> Iterator[tuple[str, Weights]]:
     """The dicts with weights in a checkpoint, by key. An optimiser's are under numbers, and are passed over."""
+    if isinstance(saved, tuple | list):
+        saved = {str(place): item for place, item in enumerate(saved) if isinstance(item, Mapping)}
     if not isinstance(saved, Mapping):
         return
     named = {name: value for name, value in saved.items() if isinstance(name, str)}

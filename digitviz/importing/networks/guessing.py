@@ -16,7 +16,7 @@ from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.importing.networks import checks, layouts, limits
 from digitviz.importing.networks.bare import USE_CLASS, Layers
-from digitviz.importing.networks.layouts import USUAL_ORDER, Layout
+from digitviz.importing.networks.layouts import MEAN_POOL, USUAL_ORDER, Layout
 from digitviz.importing.networks.scaling import Scaling
 from digitviz.networks import Network
 from digitviz.networks.graph import Graph
@@ -26,14 +26,16 @@ Choice = TypeVar("Choice")
 
 ACTIVATIONS = [  # after convolutions and after dense layers, the commonest first
     *((name, name) for name in ("relu", "tanh", "sigmoid", "leaky-relu", "elu", "gelu", "silu", "identity")),
+    ("leaky-relu 0.2", "leaky-relu 0.2"),
     *(("relu", "identity"), ("identity", "relu"), ("relu", "tanh"), ("tanh", "relu"), ("relu", "sigmoid")),
 ]
+RIVALS = ("elu", "leaky-relu 0.2")  # seldom better than ReLU by chance, as GELU and SiLU often are
 MOST_CHANGES = 3
 MOST_CONVOLUTIONS = 6
 MOST_SHAPES = 60  # orders of the layers, times their geometries
 ROUNDS = ((24, 12), (100, 4), (400, 2), (checks.SAMPLE, 2))  # images, and how many choices go on
 # How many times lower its loss must be for something unusual to be believed. Chance alone gives small gains.
-MARGINS = {"activation": 1.2, "scaling": 1.25, "size of the images": 1.1, "order of the classes": 1}
+MARGINS = {"activation": 1.2, "scaling": 1.25, "pooling": 1.1, "size of the images": 1.1, "order of the classes": 1}
 CLOSE = 1.1  # a runner-up within this many times the winner's loss is not ruled out
 
 
@@ -99,13 +101,14 @@ def layout(
     orders: list[Layers], activation: str | None, pixels: list[Scaling], these: Examples, data: Dataset, trusted: bool
 ) -> Guess:
     """The commonest layouts are all tried, and then every single change to the best, for as long as one helps."""
-    shapes = _shapes(orders, data, trusted)
+    shapes, doubts = _shapes(orders, data, trusted)
     activations = [(activation, activation)] if activation else ACTIVATIONS
 
     def unusual(choice: Layout) -> list[str]:
         found = {
             "activation": choice.activations != activations[0],
             "scaling": choice.scaling != pixels[0],
+            "pooling": MEAN_POOL in choice.geometry.pooling,
             "size of the images": choice.geometry.enlarged,
             "order of the classes": choice.outputs,
         }
@@ -114,12 +117,13 @@ def layout(
     def changes(to: Layout) -> Iterator[Layout]:
         yield to
         yield from (to._replace(layers=shape.layers, geometry=shape.geometry) for shape in shapes)
+        yield from (to._replace(geometry=each) for each in layouts.with_one_other_pool(to.geometry))
         yield from (to._replace(activations=pair) for pair in activations)
         yield from (to._replace(scaling=each) for each in pixels)
         yield from (to._replace(order=order) for order in permutations(USUAL_ORDER))
 
     contest = Contest(partial(layouts.build, shape=data.shape), unusual, these)
-    starts = product(activations[:3], pixels[:2], shapes)
+    starts = product(activations[:3], pixels[:3], shapes)
     best = contest.ranking(shape._replace(activations=pair, scaling=each) for pair, each, shape in starts)[0]
     best = best._replace(outputs=checks.scrambled(checks.confusion(contest.build(best), these, len(data.classes))))
     for _ in range(MOST_CHANGES):
@@ -127,44 +131,44 @@ def layout(
             break
         best = changed
 
-    network, doubts = contest.build(best), []
-    share = share_read(network, these)
-    all_stated = len(shapes) == len(activations) == len(pixels) == 1
-    if not all_stated and share < np.clip(_nearest_neighbour_share(these), 0.8, 0.9):
-        doubts.append("That is low enough for it to be wrong.")
     if unusual(best):
         doubts.append(f"Check the {' and the '.join(unusual(best))}.")
-    else:
-        others = contest.ranking(choice for choice in changes(best) if not unusual(choice))[1:]
-        if others and contest.loss(others[0]) < CLOSE * contest.loss(best):
-            doubts.append(f"Another fits nearly as well: {layouts.describe(others[0])}.")
-    doubt = f"This guess reads {share:.1%} of {len(these):,} training images. {' '.join(doubts)}" if doubts else ""
-    return Guess(network, layouts.describe(best), doubt, of_layout=True)
+    others = contest.ranking(choice for choice in changes(best) if set(unusual(choice)) <= set(unusual(best)))[1:]
+    if others and contest.loss(others[0]) < CLOSE * contest.loss(best):
+        doubts.append(f"Another fits nearly as well: {layouts.describe(others[0])}.")
+    for rival in (best._replace(activations=(name, name)) for name in RIVALS if not activation):
+        if not unusual(best) and contest.loss(rival) / MARGINS["activation"] < 0.9999 * contest.loss(best):
+            doubts.append(f"It fits a little better with {rival.activations[0]}, which may be chance.")
+    return Guess(contest.build(best), layouts.describe(best), " ".join(doubts), of_layout=True)
 
 
-def _shapes(orders: list[Layers], data: Dataset, trusted: bool) -> list[Layout]:
+def _shapes(orders: list[Layers], data: Dataset, trusted: bool) -> tuple[list[Layout], list[str]]:
+    """The layouts to try, and a doubt if any is over a limit. If the commonest is, the rest would only mislead."""
     if sum(layer.is_conv for layer in orders[0]) > MOST_CONVOLUTIONS:
         raise UserError(f"The layout of more than {MOST_CONVOLUTIONS} convolutions cannot be guessed. {USE_CLASS}")
     fitting = (Layout(layers, geometry) for layers in orders for geometry in layouts.geometries(layers, data.shape))
-    shapes, refusal = [], UserError(f"No usual padding and pooling fits these convolutions to {data.name}. {USE_CLASS}")
+    shapes: list[Layout] = []
+    doubts = []
     for shape in islice(fitting, MOST_SHAPES):
         try:
             if not trusted:
                 limits.check(layouts.build(shape, data.shape))
             shapes.append(shape)
         except UserError as error:
-            refusal = error
+            if not shapes:
+                raise
+            doubts = [f"Another layout fits these weights, but could not be tried. {error}"]
     if not shapes:
-        raise refusal
-    return shapes
+        raise UserError(f"No usual padding and pooling fits these convolutions to {data.name}. {USE_CLASS}")
+    return shapes, doubts
 
 
 def share_read(network: Network, these: Examples) -> float:
     return float((scores_of(network, these).argmax(1).numpy() == these.labels).mean())
 
 
-def _nearest_neighbour_share(these: Examples) -> float:
-    """What these images allow with no network at all: each is read as the class of the most similar other."""
+def is_low(share: float, these: Examples) -> bool:
+    """Judged by what these images allow with no network at all, each read as the class of the most similar other."""
     pixels = torch.from_numpy(these.images).flatten(1)
     nearest = torch.cdist(pixels, pixels).fill_diagonal_(math.inf).argmin(1).numpy()
-    return float((these.labels[nearest] == these.labels).mean())
+    return share < np.clip((these.labels[nearest] == these.labels).mean(), 0.8, 0.9)

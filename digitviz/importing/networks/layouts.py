@@ -51,6 +51,14 @@ def geometries(layers: Layers, shape: Shape) -> Iterator[Geometry]:
             yield geometry
 
 
+def with_one_other_pool(geometry: Geometry) -> Iterator[Geometry]:
+    """Max-pooling and mean-pooling give maps of one size, so either may stand in the other's place."""
+    pooling, other = geometry.pooling, {MAX_POOL: MEAN_POOL, MEAN_POOL: MAX_POOL}
+    for place, kind in enumerate(pooling):
+        if kind in other:
+            yield geometry._replace(pooling=(*pooling[:place], other[kind], *pooling[place + 1 :]))
+
+
 def _fits(layers: Layers, geometry: Geometry, shape: Shape) -> bool:
     channels, sides = 1, [LENET_SIDE, LENET_SIDE] if geometry.enlarged else list(shape)
     for layer, padded, pooling in zip(layers, geometry.padded, geometry.pooling, strict=False):
@@ -110,7 +118,8 @@ def _after(b: Builder, x: Value, layer: BareLayer, activation: str, pooling: str
             learned, statistics = map(nn.Parameter, layer.norm[:2]), layer.norm[2:]
             x = b.call("batch_norm", x, *learned, *statistics, False, 0.1, 1e-5, False)  # in evaluation mode
         if step == "activation" and activation != "identity":
-            x = b.call(activation.replace("-", "_"), x)
+            name, *slope = activation.split()
+            x = b.call(name.replace("-", "_"), x, *map(float, slope))
         if step == "pooling" and pooling in (MAX_POOL, MEAN_POOL):
             x = b.call("max_pool2d" if pooling == MAX_POOL else "avg_pool2d", x, [2, 2])
     return x

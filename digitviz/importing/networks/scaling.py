@@ -33,7 +33,7 @@ def to_try(stated: str | None, data: Dataset) -> list[Scaling]:
 
 
 def _parse(name: str, data: Dataset) -> Scaling:
-    if name in _RANGES:
+    if str(name) in _RANGES:
         return Scaling(name, *_RANGES[name])
     try:
         mean, deviation = _moments(data) if name == "standard" else map(float, str(name).split(","))

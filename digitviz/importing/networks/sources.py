@@ -22,9 +22,9 @@ from digitviz.run import Examples, Run
 class DoubtfulGuess(UserError):
     """An import that may be wrong. Its `run` is for the user to accept or not."""
 
-    def __init__(self, doubt: str, run: Run) -> None:
+    def __init__(self, doubt: str, run: Run, of_layout: bool) -> None:
         super().__init__(doubt)
-        self.run = run
+        self.run, self.of_layout = run, of_layout
 
 
 def from_model(model: Any, data: Dataset, scaling: str | None = None, untrained: bool = False) -> Run:
@@ -42,7 +42,11 @@ def from_model(model: Any, data: Dataset, scaling: str | None = None, untrained:
         warnings.warn(f"{advice} Until then it is taken to be 0-1.", stacklevel=3)
         guess = Guess(network, str(pixels[0]))
     origin = f"Copied from the {type(model).__name__}, and checked against it on {checks.COMPARED} training images."
-    return _checked(guess, origin, recipe, data, untrained, "To add an untrained network, pass untrained=True.")
+    try:
+        return _checked(guess, origin, recipe, data, untrained, "To add an untrained network, pass untrained=True.")
+    except DoubtfulGuess as doubt:
+        warnings.warn(f"{doubt} Were its pixels prepared in a way that is not part of the model?", stacklevel=3)
+        return doubt.run
 
 
 def from_file(
@@ -67,6 +71,8 @@ def from_file(
         return _checked(Guess(network), origin, recipe, data, untrained, way_out)
     pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)
     these = checks.sample(data, recipe)
+    if activation and (model or isinstance(contents, bytes)):
+        raise UserError("An activation is only for bare weights: a class or an ONNX file has its own. Leave it out.")
     if isinstance(contents, bytes):
         from digitviz.importing.networks import onnx  # slow to import
 
@@ -76,7 +82,12 @@ def from_file(
         checks.runs(graph, these[: checks.COMPARED].images, data)
         guess = guessing.scaling(graph, pixels, these)
     elif model and trusted:
-        guess = guessing.scaling(_copy(model_class.load(model, contents.arrays), pixels[0], these, data), pixels, these)
+        module, doubts = model_class.load(model, contents.arrays)
+        try:
+            guess = guessing.scaling(_copy(module, pixels[0], these, data), pixels, these)
+        except UserError as error:
+            raise UserError("\n".join([str(error), *doubts])) from error
+        guess = guess._replace(doubt="\n".join([*doubts, guess.doubt]).strip())
         origin += f" into {PurePath(model).name}, and checked against that on {checks.COMPARED} training images"
     else:
         checks.finite(contents.arrays)
@@ -101,11 +112,16 @@ def _copy(model: Any, scaling: Scaling, these: Examples, data: Dataset) -> Graph
 def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained: bool, way_out: str) -> Run:
     these = checks.sample(data, recipe)
     checks.runs(guess.network, these[: checks.COMPARED].images, data)
+    doubt = guess.doubt
     if not guess.of_layout and checks.is_untrained(guess.network, these):
         origin += " It is about equally unsure of every class, as an untrained network is."
     elif not untrained:
-        checks.has_learned(checks.confusion(guess.network, these, len(data.classes)), data, way_out)
+        counts = checks.confusion(guess.network, these, len(data.classes))
+        checks.has_learned(counts, data, way_out)
+        if guess.assumed and guessing.is_low(share := counts.trace() / counts.sum(), these):
+            low = f"It reads {share:.1%} of {len(these):,} training images, which is low enough for it to be wrong."
+            doubt = f"{low} {doubt}".strip()
     run = Run(recipe, data, guess.network, origin=f"{origin} Assumed: {guess.assumed}." if guess.assumed else origin)
-    if guess.doubt:
-        raise DoubtfulGuess(guess.doubt, run)
+    if doubt:
+        raise DoubtfulGuess(doubt, run, guess.of_layout)
     return run

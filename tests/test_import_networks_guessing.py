@@ -104,6 +104,15 @@ def test_a_relative_of_relu_is_named(activation, name):
     assert doubt and f"with {name}" in run.origin + doubt
 
 
+def test_a_scaling_does_not_hide_behind_mean_pooling():
+    def make():
+        blocks = [(Conv2d(i, o, 3, padding=1), ReLU(), MaxPool2d(2)) for i, o in ((1, 8), (8, 16))]
+        return Sequential(*blocks[0], *blocks[1], Flatten(), Linear(784, 10))
+
+    run, _ = guessed(saved(taught(make, MNIST, 2, -1)), MNIST)
+    assert "from −1 to 1" in run.origin and run.origin.count("max-pooling") == 2
+
+
 def test_a_layout_over_a_limit_does_not_give_way_to_a_cheaper_one():
     wide = Sequential(Conv2d(1, 64, 3, padding=1), ReLU(), MaxPool2d(2), Flatten(), Linear(64 * 196, 10))
     with pytest.raises(UserError, match="50,176 values from one step"):

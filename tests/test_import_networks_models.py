@@ -16,7 +16,7 @@ from digitviz.datasets import built_in
 from digitviz.errors import UserError
 from digitviz.importing.networks import from_model
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*low enough")
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 DIGITS = built_in("digits")
 X, Y, TEST = DIGITS.images("train").reshape(-1, 64), DIGITS.labels["train"], DIGITS.images("test")

@@ -58,7 +58,7 @@ def _files_for(name: str, label: str, megabytes: int, several: bool = False) -> 
     return files
 
 
-def _add(label: str, name: str, files: Files, read: Callable[[], None]) -> None:
+def _add(label: str, name: str, files: Files, read: Callable[[], None], main: bool = True) -> None:
     """The button that has the files read. After an error they stay, for another try."""
 
     def add(_: object) -> None:
@@ -66,7 +66,7 @@ def _add(label: str, name: str, files: Files, read: Callable[[], None]) -> None:
             raise UserError("Choose a file first.")
         read()
 
-    jobs.offer(label, jobs.Work("add", "Reading your files", _key(name, files), add))
+    jobs.offer(label, jobs.Work("add", "Reading your files", _key(name, files), add), main)
 
 
 def _key(name: str, files: Files) -> int:
@@ -133,7 +133,7 @@ def network_form(run: Run) -> None:
     browser.on("accept", accept)
     waiting, own = asked(), visitors.own(OWN_NETWORK)
     show("question", waiting and _question(*waiting))  # above the button that was tapped, where the screen has room
-    _add("Add the network", OWN_NETWORK, files, read)
+    _add("Add the network", OWN_NETWORK, files, read, main=not waiting)
     result = not waiting and own and answering("add accept", training.added_network(own.name, score(own), own.origin))
     show("own", result, _limits("digitviz add-network FILE --data D --name NEW"))
 

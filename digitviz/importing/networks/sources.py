@@ -118,9 +118,12 @@ def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained
     elif not untrained:
         counts = checks.confusion(guess.network, these, len(data.classes))
         checks.has_learned(counts, data, way_out)
-        if guess.assumed and guessing.is_low(share := counts.trace() / counts.sum(), these):
-            low = f"It reads {share:.1%} of {len(these):,} training images, which is low enough for it to be wrong."
-            doubt = f"{low} {doubt}".strip()
+        share = counts.trace() / counts.sum()
+        reads = f"It reads {share:.1%} of {len(these):,} training images"
+        if guess.assumed and guessing.is_low(share, these):
+            doubt = f"{reads}, which is low enough for it to be wrong. {doubt}".strip()
+        elif doubt and guess.of_layout:
+            doubt = f"{reads}. {doubt}"
     run = Run(recipe, data, guess.network, origin=f"{origin} Assumed: {guess.assumed}." if guess.assumed else origin)
     if doubt:
         raise DoubtfulGuess(doubt, run, guess.of_layout)

@@ -1,6 +1,7 @@
 """These notice when a new Streamlit stops going through what server/internals.py has changed."""
 
 import pytest
+from starlette.responses import FileResponse
 from streamlit import config
 from streamlit.navigation import page
 from streamlit.proto.NewSession_pb2 import CustomThemeConfig
@@ -30,6 +31,12 @@ def test_a_theme_is_looked_up_once():
     _populate_theme_msg(themes[1], "theme.dark")
     assert config.get_options_for_section.cache_info().hits == hits + 1
     assert themes[0] == themes[1] != CustomThemeConfig()
+
+
+def test_only_new_downloads_get_larger_pieces():
+    """Starlette takes a piece that is shorter than the size for the last, and would cut a file short."""
+    internals.send_files_in_large_pieces()
+    assert FileResponse(__file__).chunk_size > FileResponse.chunk_size
 
 
 def test_figures_keep_no_state():

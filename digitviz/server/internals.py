@@ -16,9 +16,20 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 @cache
 def speed_up() -> None:
-    FileResponse.chunk_size = 1 << 19  # every visitor fetches 3 MB of Streamlit's scripts, and each piece takes a turn
+    send_files_in_large_pieces()
     if config.get_option("server.fileWatcherType") == "none":  # nobody is editing, so the pages and themes stay
         remember_pages_and_themes()
+
+
+def send_files_in_large_pieces() -> None:
+    """Every visitor fetches 3 MB of scripts, and each piece takes a turn. A download under way must keep its size."""
+    begin = FileResponse.__init__
+
+    def with_large_pieces(response: FileResponse, *args: Any, **named: Any) -> None:
+        begin(response, *args, **named)
+        response.chunk_size = 1 << 19
+
+    FileResponse.__init__ = with_large_pieces  # type: ignore[assignment, method-assign]
 
 
 def remember_pages_and_themes() -> None:

@@ -12,6 +12,7 @@ from digitviz.analysis.scatter import Plane, overlap, scatter, selection, spread
 from digitviz.figures import embedding as figures
 from digitviz.figures import reading
 from digitviz.figures.solid import solid_scatter
+from digitviz.figures.toolkit.figure import to_csv
 from digitviz.figures.toolkit.markup import folded
 from digitviz.run import Run
 
@@ -57,7 +58,7 @@ def embedding_page(run: Run) -> None:
     image = address.index("image", len(run.test), None)
     show("reading", image is not None and reading.test_image(explain_test_image(run, image), image), EXPLAINED)
     with controls.row("download") as row:
-        row.download("Download the points", "points.csv", lambda: figures.points_csv(found))
+        row.download("Download the points", "points.csv", lambda: to_csv(figures.points(found)))
 
 
 open_page(__file__, embedding_page)

@@ -45,11 +45,10 @@ def test_no_figure_runs_an_analysis():
                 assert re.search("figures|wording|statistics", home), (name, thing)
 
 
-def test_a_figure_carries_its_numbers_and_styles():
+def test_a_figure_carries_its_numbers():
     found = confusion(RUN)
     figure = matrix(found, "Title")
     assert [list(row[1:]) for row in figure.rows[1:]] == found.counts.tolist()
-    assert (".matrix button" in figure.html, figure.markup in figure.html) == (True, True)
     assert join(figure) == figure.markup and "<style" not in figure.markup
 
 

@@ -11,6 +11,7 @@ from digitviz.analysis.wording import counted
 from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
+from digitviz.relatives import recipe_title
 from digitviz.run import Examples
 from digitviz.training.descent import Diverged, descend
 from digitviz.training.trainer import evaluate, untrained
@@ -20,6 +21,7 @@ STEPS = 200
 
 
 class Checks(Record):
+    recipe: str  # its title
     start: float  # the loss before training
     expected: float  # ln(classes): the loss of a network that gives every class the same probability
     losses: list[float]  # on one batch, step after step
@@ -59,6 +61,7 @@ def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda 
     sample = Examples(pixels, data.labels["train"][chosen], data.peak)
     model, batch = untrained(recipe, data, recipe.seed), sample[:BATCH]
     start, _ = evaluate(model, sample)
+    about = recipe_title(recipe), start, math.log(len(data.classes))
     losses: list[float] = []
     try:
         for loss in descend(model, replace(recipe, batch_size=BATCH, epochs=STEPS, schedule="constant"), batch, [0]):
@@ -67,5 +70,5 @@ def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda 
             if loss < 0.01:
                 break
     except Diverged:
-        return Checks(start, math.log(len(data.classes)), losses, fitted=False, ran_away=True)
-    return Checks(start, math.log(len(data.classes)), losses, fitted=evaluate(model.eval(), batch)[1] == 1)
+        return Checks(*about, losses, fitted=False, ran_away=True)
+    return Checks(*about, losses, fitted=evaluate(model.eval(), batch)[1] == 1)

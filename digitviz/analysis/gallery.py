@@ -6,6 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from digitviz.analysis.responses import answers
+from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, recorded
 from digitviz.datasets import Dataset
 from digitviz.run import Examples, Run
@@ -16,7 +17,7 @@ PAGE = 24
 class Gallery(Record):
     """One page out of `total` images, from number `start` on."""
 
-    classes: tuple[str, ...]
+    subject: Subject
     indices: list[int]
     examples: Examples  # as the network gets them
     answers: list[int]
@@ -28,7 +29,7 @@ def gallery(run: Run, indices: np.ndarray, page: int = 0, size: int = PAGE) -> G
     """The pages go round: after the last comes the first."""
     start = page % max(math.ceil(len(indices) / size), 1) * size
     shown = indices[start : start + size]
-    return Gallery(run.data.classes, shown.tolist(), run.test[shown], answers(run)[shown].tolist(), start, len(indices))
+    return Gallery(subject(run), shown.tolist(), run.test[shown], answers(run)[shown].tolist(), start, len(indices))
 
 
 @recorded

@@ -40,6 +40,7 @@ def recipes(recipe: Recipe, data: Dataset) -> list[Recipe]:
 class Grid(Record):
     scores: dict[Recipe, Score | None]  # None where training diverged
     setting: str  # that was varied beside the rate
+    title: str  # such as "mlp on digits"
 
     def widths(self, recipe: Recipe) -> tuple[int, ...]:
         return getattr(recipe, self.setting)
@@ -69,4 +70,4 @@ def search(candidates: Sequence[Recipe], data: Dataset, tell: Callable[[float], 
             scores[recipe] = Score(validation_correct(run) or 0, split_sizes(data, recipe)["validation"])
         except Diverged:
             scores[recipe] = None
-    return Grid(scores, width_setting(candidates[0]))
+    return Grid(scores, width_setting(candidates[0]), f"{candidates[0].architecture} on {data.name}")

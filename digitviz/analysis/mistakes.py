@@ -5,8 +5,8 @@ import numpy as np
 from digitviz.analysis.gallery import Gallery, gallery
 from digitviz.analysis.responses import answers, right
 from digitviz.analysis.statistics import Difference, Score
+from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, measured, recorded
-from digitviz.relatives import title
 from digitviz.run import Run
 
 TIMES = {1: "once", 2: "twice"}
@@ -15,11 +15,13 @@ TIMES = {1: "once", 2: "twice"}
 class Confusion(Record):
     counts: np.ndarray  # [written, read]
     classes: tuple[str, ...]
+    network: str  # its title
 
     @classmethod
-    def of(cls, written: np.ndarray, read: np.ndarray, classes: tuple[str, ...]) -> "Confusion":
-        size = len(classes)
-        return cls(np.bincount(written * size + read, minlength=size**2).reshape(size, size), classes)
+    def of(cls, written: np.ndarray, read: np.ndarray, reader: Subject) -> "Confusion":
+        size = len(reader.classes)
+        counts = np.bincount(written * size + read, minlength=size**2).reshape(size, size)
+        return cls(counts, reader.classes, reader.full_title)
 
     @property
     def score(self) -> Score:
@@ -55,7 +57,7 @@ class Confusion(Record):
 
 @measured
 def confusion(run: Run) -> Confusion:
-    return Confusion.of(run.data.labels["test"], answers(run), run.data.classes)
+    return Confusion.of(run.data.labels["test"], answers(run), subject(run))
 
 
 @recorded
@@ -90,7 +92,7 @@ def compare(first: Run, second: Run) -> Comparison:
     """Two networks for one data set. Each gets the test images in its own arrangement."""
     ours, theirs = right(first), right(second)
     return Comparison(
-        (title(first), title(second)),
+        (subject(first).full_title, subject(second).full_title),
         (confusion(first), confusion(second)),
         np.flatnonzero(ours & ~theirs),
         np.flatnonzero(theirs & ~ours),

@@ -9,6 +9,7 @@ from digitviz.analysis.statistics import Difference, Score
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record, recorded
 from digitviz.recipe import IMPORTED, Recipe
+from digitviz.relatives import title
 from digitviz.run import Run, split_sizes
 
 OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
@@ -97,6 +98,7 @@ def sections(run: Run, linear: Run | None) -> dict[str, str]:
 
 
 class Facts(Record):
+    network: str  # its title
     description: str
     score: Score
     gap: Difference | None  # to the linear network
@@ -113,6 +115,7 @@ class Facts(Record):
 def facts(run: Run, linear: Run | None = None) -> Facts:
     model = run.model
     return Facts(
+        title(run),
         describe_network(run),
         score(run),
         compare(run, linear).difference if linear and linear.cache_key != run.cache_key else None,

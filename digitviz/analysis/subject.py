@@ -13,6 +13,10 @@ class Subject(Record):
     epoch: int | None  # None for the kept one
     circumstances: str  # such as " at epoch 0 with 2 units off"; blank for the run itself
 
+    @property
+    def full_title(self) -> str:
+        return self.title + self.circumstances
+
 
 def subject(run: Run) -> Subject:
     epoch = None if run.epoch == run.kept else run.epoch

@@ -12,7 +12,7 @@ from digitviz.analysis.wording import counted
 from digitviz.cache import Record, recorded
 from digitviz.datasets import Dataset, to_floats
 from digitviz.recipe import Recipe
-from digitviz.relatives import command, title
+from digitviz.relatives import command, recipe_title, title
 from digitviz.run import Run, watched_split
 from digitviz.training.trainer import Progress
 
@@ -29,7 +29,7 @@ def so_far(recipe: Recipe, data: Dataset, progress: Progress) -> SoFar:
     end = max(history[-1].number, 8) if solved else recipe.epochs
     first = model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0)
     weights = units.as_images(first, model) if model.field else None
-    return SoFar(Curves(history, watched_split(data, recipe), solved, end), weights)
+    return SoFar(Curves(recipe_title(recipe), history, watched_split(data, recipe), solved, end), weights)
 
 
 class Result(Record):

@@ -118,6 +118,8 @@ def active_counts(run: Run) -> np.ndarray:
 class Timeline(Record):
     """How many of a layer's units are dead, and how many rare, at each recorded epoch."""
 
+    subject: Subject
+    layer: str
     noun: str
     idle: str
     epochs: list[int]
@@ -129,13 +131,15 @@ class Timeline(Record):
 def timeline(run: Run, layer: str) -> Timeline:
     found = [activity(run.at(epoch), layer) for epoch in run.epochs]
     dead, rare = [len(each.dead) for each in found], [len(each.rare) for each in found]
-    return Timeline(noun(run, layer), run.model.layers[layer].activation.idle, run.epochs, dead, rare)
+    idle = run.model.layers[layer].activation.idle
+    return Timeline(subject(run), layer, noun(run, layer), idle, run.epochs, dead, rare)
 
 
 class Selectivity(Record):
     """What a layer's units answer to, on the test images."""
 
     subject: Subject
+    layer: str
     noun: str
     silent: np.ndarray  # for each unit, whether its mean is zero for every class
     by_class: np.ndarray  # (classes, units) mean response
@@ -160,7 +164,8 @@ class Selectivity(Record):
 def selectivity(run: Run, layer: str) -> Selectivity:
     by_class, top = np.split(_selectivity(run, layer), [len(run.data.classes)])
     silent = np.count_nonzero(by_class, axis=0) == 0
-    return Selectivity(subject(run), noun(run, layer), silent, by_class, by_class.argmax(0), top.T.astype(int))
+    about = subject(run), layer, noun(run, layer)
+    return Selectivity(*about, silent, by_class, by_class.argmax(0), top.T.astype(int))
 
 
 @stored(version=1)
@@ -246,6 +251,7 @@ def output_weights(model: Network, name: str, unit: int) -> np.ndarray | None:
 
 class FeatureMaps(Record):
     subject: Subject
+    layer: str
     index: int
     image: np.ndarray
     maps: np.ndarray  # (units, height, width); over a sequence, (units, 1, positions)
@@ -259,7 +265,7 @@ def feature_maps(run: Run, layer: str, index: int) -> FeatureMaps | None:
         return None
     images = run.test[[index]].images
     maps = run.model.values_at(torch.from_numpy(images), layer)[0, :PART].numpy()
-    return FeatureMaps(subject(run), index, images[0], maps) if maps[0].size > 1 else None
+    return FeatureMaps(subject(run), layer, index, images[0], maps) if maps[0].size > 1 else None
 
 
 def measure_all(run: Run) -> None:

@@ -72,7 +72,7 @@ def summary(found: RoomScore) -> Html:
 
 @drawn
 def wall(found: Wall) -> Figure:
-    classes, cell = found.classes, found.cell
+    classes, cell = found.subject.classes, found.cell
     places = [tag("span.tile")] * WALL
     for place, (one, read) in found.places.items():
         places[place] = gallery.marked(_ink(one.strokes), classes, one.label, read, {"drawing": one.id})
@@ -85,7 +85,14 @@ def wall(found: Wall) -> Figure:
     name = f"{classes[cell[0]]} read as {classes[cell[1]]}" if cell else "The wall"
     current = {"cell": f"{cell[0]},{cell[1]}"} if cell else None
     tiles = tag("div.wall", gallery.tiles(places, "Drawings"), data_still="")
-    return card(name, _moderation(found.chosen), tiles, tag("div.actions", turns), current=current)
+    return card(
+        name,
+        _moderation(found.chosen),
+        tiles,
+        tag("div.actions.hint", turns),
+        about=found.subject.title,
+        current=current,
+    )
 
 
 def _moderation(chosen: Drawing | None) -> Html:
@@ -93,7 +100,7 @@ def _moderation(chosen: Drawing | None) -> Html:
     intents = {"Remove it": do("remove"), "Remove its visitor": do("remove visitor"), "Enlarge it": {"enlarge": 1}}
     buttons = [action(label, intent, disabled=None if chosen else "") for label, intent in intents.items()]
     words = note(f"Drawing {chosen.id}" if chosen else "Tap a drawing.")
-    return tag("div.actions", buttons, words, data_current=chosen and f"drawing={chosen.id}")
+    return tag("div.actions.hint", buttons, words, data_current=chosen and f"drawing={chosen.id}")
 
 
 def scores(found: list[RoomScore]) -> Figure:

@@ -14,6 +14,7 @@ from digitviz.analysis.mistakes import Confusion
 from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
+from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, measured, recorded
 from digitviz.classroom import rooms
 from digitviz.classroom.rooms import Drawing, Room
@@ -93,7 +94,7 @@ def room_score(run: Run, drawings: Drawings) -> RoomScore:
 
 @recorded
 def confusion(run: Run, drawings: Drawings) -> Confusion:
-    return Confusion.of(drawings.labels, answers(run, drawings), run.data.classes)
+    return Confusion.of(drawings.labels, answers(run, drawings), subject(run))
 
 
 class Plotted(Record):
@@ -108,7 +109,7 @@ def plotted(run: Run, drawings: Drawings) -> Plotted:
 
 
 class Wall(Record):
-    classes: tuple[str, ...]
+    subject: Subject
     places: dict[int, tuple[Drawing, int]]  # each drawing with the class that it is read as
     end: int  # the number after the last drawing shown
     following: bool  # whether new drawings appear
@@ -136,7 +137,7 @@ def wall(run: Run, drawings: Drawings, cell: Cell | None, upto: int | None, chos
         for number, (one, read) in reversed(numbered.items())  # so that the chosen one does not give way
         if end - WALL <= number < end or one == chosen
     }
-    return Wall(run.data.classes, shown, end, upto is None, cell, chosen)
+    return Wall(subject(run), shown, end, upto is None, cell, chosen)
 
 
 def as_npz(room: Room, data: Dataset) -> bytes:

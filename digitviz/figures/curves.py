@@ -34,4 +34,4 @@ def _chart(found: Curves, title: str, measure: str, form: str) -> Figure:
         side = f"--side:{120 if value > plot.y.high / 2 else -120}%"
         pins = plot.pin(found.kept, value, tag("span.flag", f"kept: {found.kept}", style=side))
     rows = [(x.title, f"training {measure}", f"{found.watched} {measure}"), *zip(numbers, train, other, strict=True)]
-    return card(title, plot.draw(marks, pins), key(*names), rows=rows)
+    return card(title, plot.draw(marks, pins), key(*names), about=found.network, rows=rows)

@@ -17,7 +17,7 @@ from digitviz.figures.reading import probabilities
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.charts import Bar, bars, class_name, long_names
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, notice, strong, tag, toggle
+from digitviz.figures.toolkit.markup import Html, button, card, hint, join, lead, note, notice, strong, tag, toggle
 from digitviz.figures.toolkit.pixels import picture
 
 FAR = notice("This is far from the images that the network has seen. It has to answer anyway, so take it with care.")
@@ -43,13 +43,13 @@ def steps(stages: dict[str, np.ndarray], meanings: dict[str, str], skip: Collect
         return button(kind, toggle("skip", step), meanings[step], shown, aria_pressed=pressed)
 
     shown = [captioned(picture(stages["drawn"]), "as drawn"), map(tile, meanings)]
-    words = note(" ".join(meanings.values()), " ", strong("Tap a step to switch it off."))
+    words = note(" ".join(meanings.values()), " ", hint(strong("Tap a step to switch it off.")))
     return card("How it was prepared", tag("div.steps", tiles(shown, "Steps")), words)
 
 
 def nearest(found: Neighbours) -> Figure:
     shown = [
-        captioned(picture(image), class_name(found.classes, label), tag("small", f"{distance:.1f}"))
+        captioned(picture(image), class_name(found.classes, label), " ", tag("small", f"{distance:.1f}"))
         for image, label, distance in zip(found.images, found.labels, found.distances, strict=True)
     ]
     words = note(

@@ -10,8 +10,8 @@ from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
 from digitviz.figures import gallery
 from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars, class_name
-from digitviz.figures.toolkit.figure import Figure, to_csv
-from digitviz.figures.toolkit.markup import Html, button, card, join, lead, link, note, strong, tag, toggle
+from digitviz.figures.toolkit.figure import Figure
+from digitviz.figures.toolkit.markup import Html, button, card, hint, join, lead, link, note, strong, tag, toggle
 from digitviz.figures.toolkit.palette import ACCENT, SECOND, class_colour
 from digitviz.figures.toolkit.pixels import picture
 
@@ -86,16 +86,17 @@ def chips(classes: tuple[str, ...], marks: Marks) -> Html:
 
 
 def scatter(found: Scatter, marks: Marks, trace: Trace = (), images: Gallery | None = None) -> Figure:
-    """Its numbers are too many to send with it: see `points_csv`."""
+    """Its numbers are too many to send with it: see `points`."""
     (drawing, pins), circumstances = _dots_and_pins(found, marks, images), found.subject.circumstances
     corners = " ".join(f"{x},{y}" for x, y in trace * (2 if len(trace) == 1 else 1))
-    outline = trace and tag("polygon.lasso" if len(trace) > 2 else "polyline.tap", points=corners)
-    ringed = f" Ringed points are its mistakes{circumstances}." if marks.mistakes else ""
+    outline = trace and tag("polygon.lasso.hint" if len(trace) > 2 else "polyline.tap.hint", points=corners)
+    ringed = f"Ringed points are its mistakes{circumstances}." if marks.mistakes else ""
     return card(
         f"{found.plane.layer}{circumstances}",
         _plot(found).draw([drawing, outline], pins, "scatter", data_lasso="pick", role="img", aria_label="PCA scatter"),
         chips(found.subject.classes, marks),
-        note(f"Tap the picture, or draw round some points (with a finger, start sideways).{ringed}"),
+        note(hint("Tap the picture, or draw round some points (with a finger, start sideways). "), ringed),
+        about=f"{found.subject.title}, principal components of the test images",
     )
 
 
@@ -109,16 +110,18 @@ def landing(
         drawing += plot.dots(inside, "var(--text)", 13)
         drawing += join(plot.dots(inside[members], colour, 9) for colour, members in groups.items())
     figure = plot.draw(drawing, [pins, pin and plot.pin(*inside[0], pin)], "scatter")
-    return card(title, figure, rows=[("component 1", "component 2"), *places.tolist()])
+    return card(title, figure, about=found.subject.title, rows=[("component 1", "component 2"), *places.tolist()])
 
 
 @drawn
 def selection(found: Selection) -> Figure:
     misread, images = f"{found.misread:,} misread{found.subject.circumstances}", gallery.paged(found.gallery)
     if not found.trace:
-        return card(misread, images, note("Tap the picture to see the images there instead."))
+        way = note(hint("Tap the picture to see the images there instead."))
+        return card(misread, images, way, about=found.subject.title)
     where = "in the lasso" if len(found.trace) > 2 else "nearest the tap"
-    return card(f"{found.gallery.total:,} {where}, {misread}", images, current={"pick": "made"})
+    title = f"{found.gallery.total:,} {where}, {misread}"
+    return card(title, images, about=found.subject.title, current={"pick": "made"})
 
 
 @drawn
@@ -135,13 +138,14 @@ def pair(found: Overlap) -> Figure:
         note(
             "Overlap counts images whose nearest neighbour in the picture, among these two classes, is of the other. ",
             "Confused counts those that the network reads as the other. ",
-            link("inline", "Mistakes", cell, "See the trained network's."),
+            hint(link("inline", "Mistakes", cell, "See the trained network's.")),
         ),
+        about=subject.title,
         rows=[("measure", "images", "out of"), *((name, count, total) for name, count, _ in counts)],
     )
 
 
-def points_csv(found: Scatter) -> str:
-    points, classes = found.embedding.points, found.subject.classes
-    header = ("image", "class", *(f"component {axis + 1}" for axis in range(points.shape[1])))
-    return to_csv([header, *((index, classes[found.labels[index]], *row) for index, row in enumerate(points.tolist()))])
+def points(found: Scatter) -> list[tuple]:
+    places, classes = found.embedding.points, found.subject.classes
+    header = ("image", "class", *(f"component {axis + 1}" for axis in range(places.shape[1])))
+    return [header, *((index, classes[found.labels[index]], *row) for index, row in enumerate(places.tolist()))]

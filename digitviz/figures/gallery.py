@@ -5,7 +5,8 @@ from typing import Any
 
 from digitviz.analysis.gallery import Gallery
 from digitviz.figures.toolkit.charts import long_names
-from digitviz.figures.toolkit.markup import Html, Intent, button, note, step, tag
+from digitviz.figures.toolkit.figure import Figure
+from digitviz.figures.toolkit.markup import Html, Intent, button, card, note, step, tag
 from digitviz.figures.toolkit.pixels import picture
 
 
@@ -26,10 +27,26 @@ def marked(image: Html, classes: Sequence[str], written: int, read: int, intent:
     return button(kind, intent, name, image, tag("span.pair", caption), aria_label=name)
 
 
-def test_images(found: Gallery) -> Html:
+def test_images(found: Gallery, size: str = "small") -> Html:
     each = zip(found.indices, found.examples.images, found.examples.labels.tolist(), found.answers, strict=True)
-    shown = [marked(picture(image), found.classes, label, read, {"image": index}) for index, image, label, read in each]
-    return tiles(shown, "Test images")
+    classes = found.subject.classes
+    shown = [marked(picture(image), classes, label, read, {"image": index}) for index, image, label, read in each]
+    return tiles(shown, "Test images", size)
+
+
+def readings(found: Gallery) -> Figure:
+    classes, labels = found.subject.classes, found.examples.labels
+    rows = [
+        (index, classes[label], classes[read])
+        for index, label, read in zip(found.indices, labels, found.answers, strict=True)
+    ]
+    return card(
+        "Test images",
+        test_images(found, "medium"),
+        note("Under each: its class, and after an arrow what it is misread as."),
+        about=found.subject.full_title,
+        rows=[("image", "written", "read"), *rows],
+    )
 
 
 def paged(found: Gallery, key: str = "page") -> Html:

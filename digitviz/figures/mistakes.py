@@ -12,7 +12,7 @@ from digitviz.cache import drawn
 from digitviz.figures import gallery
 from digitviz.figures.toolkit.charts import bars, class_name, headline, long_names, score_bar
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, lead, note, side_by_side, tag
+from digitviz.figures.toolkit.markup import Html, button, card, hint, lead, note, side_by_side, tag
 from digitviz.figures.toolkit.palette import class_colour
 
 
@@ -55,6 +55,7 @@ def matrix(found: Confusion, heading: str, style: Style = PLAIN, beside: Confusi
         heading,
         tag("div.plot", tag("span.x-title.above", "Read as"), tag("span.y-title", "Written as"), cells),
         style.shares and note("Each number is a percentage of its row."),
+        about=found.network,
         rows=[("written \\ read", *classes), *rows],
     )
 
@@ -68,27 +69,32 @@ def summary(found: Confusion) -> Html:
 @drawn
 def cell(found: Gallery, written: int, read: int, key: str = "page", reader: str = "") -> Figure:
     """`reader` names the network, where a page shows more than one."""
-    names = class_name(found.classes, written), " read as ", class_name(found.classes, read), reader and f" by {reader}"
-    images = gallery.paged(found, key) if found.total else note("None. Choose a cell with a number.")
-    return card([names, f": {counted(found.total, 'image')}"], images, current={"cell": f"{written},{read}"})
+    classes, about = found.subject.classes, found.subject.full_title
+    names = class_name(classes, written), " read as ", class_name(classes, read), reader and f" by {reader}"
+    images = gallery.paged(found, key) if found.total else note("None. ", hint("Choose a cell with a number."))
+    return card(
+        [names, f": {counted(found.total, 'image')}"], images, about=about, current={"cell": f"{written},{read}"}
+    )
 
 
 @drawn
 def recall(found: Confusion) -> Figure:
     meaning = "Of the images written as a class, the share read as it, with its 95% interval."
-    return _by_class("Recall", meaning, found.classes, found.recall)
+    return _by_class("Recall", meaning, found, found.recall)
 
 
 @drawn
 def precision(found: Confusion) -> Figure:
     meaning = "Of the images read as a class, the share written as it."
-    return _by_class("Precision", meaning, found.classes, found.precision)
+    return _by_class("Precision", meaning, found, found.precision)
 
 
-def _by_class(heading: str, meaning: str, classes: tuple[str, ...], scores: list[Score]) -> Figure:
+def _by_class(heading: str, meaning: str, found: Confusion, scores: list[Score]) -> Figure:
+    classes = found.classes
     rows = [score_bar(class_name(classes, label), each, class_colour(label)) for label, each in enumerate(scores)]
     numbers = [(name, each.correct, each.total) for name, each in zip(classes, scores, strict=True)]
-    return card(heading, bars(rows, most=1), note(meaning), rows=[("class", "right", "out of"), *numbers])
+    header = ("class", "right", "out of")
+    return card(heading, bars(rows, most=1), note(meaning), about=found.network, rows=[header, *numbers])
 
 
 @drawn
@@ -100,6 +106,16 @@ def verdict(found: Comparison) -> Html:
 def versus(found: Comparison, style: Style) -> Html:
     (ours, theirs), (first, second) = found.titles, found.confusions
     return side_by_side(matrix(first, ours, style, beside=second), matrix(second, theirs, style, beside=first))
+
+
+def numbers(found: Comparison) -> list[tuple]:
+    """Both matrices, one under the other."""
+    rows = [
+        (each.network, name, *counts)
+        for each in found.confusions
+        for name, counts in zip(each.classes, each.counts.tolist(), strict=True)
+    ]
+    return [("network", "written \\ read", *found.confusions[0].classes), *rows]
 
 
 @drawn

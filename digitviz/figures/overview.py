@@ -40,7 +40,7 @@ def layers(found: Facts) -> Figure:
     shown = table(header, [("input", f"{height}×{width} pixels", "", ""), *rows])
     others = found.parameters - sum(parameters for *_, parameters in found.layers)
     rest = others > 0 and note(f"The other {others:,} parameters lie between these layers, and are not shown.")
-    return card("Layers", shown, rest, rows=[header, *found.layers])
+    return card("Layers", shown, rest, about=found.network, rows=[header, *found.layers])
 
 
 @drawn
@@ -52,4 +52,4 @@ def data(found: Facts) -> Figure:
 @drawn
 def report(found: Facts) -> Figure:
     parts = [(tag("dt", heading), tag("dd", text)) for heading, text in found.report.items()]
-    return card("The one-page report", tag("dl", parts))
+    return card("The one-page report", tag("dl", parts), about=found.network)

@@ -12,9 +12,9 @@ from digitviz.figures.gallery import tiles
 from digitviz.figures.thumbnails import pictures
 from digitviz.figures.toolkit.charts import Bar, bars, class_name, signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, Intent, card, href, join, link, note, strong, tag
+from digitviz.figures.toolkit.markup import Html, Intent, card, hint, href, join, link, note, strong, tag
 from digitviz.figures.toolkit.palette import class_colour
-from digitviz.figures.toolkit.pixels import Scale, picture, sequence
+from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, picture, sequence
 
 MOST_CELLS = 256  # units of a dense layer that are each a link
 MOST_MAPS = 32
@@ -45,9 +45,10 @@ def view(reading: Reading, what: str, current: Intent | None = None) -> Figure:
     rows = [("class", "score", "probability"), *zip(classes, reading.scores, reading.probabilities, strict=True)]
     shown = len(reading.hidden)
     some = shown < reading.depth and note(
-        f"These are {shown} of its {reading.depth} hidden layers. Units has them all."
+        f"These are {shown} of its {reading.depth} hidden layers. ", hint("Units has them all.")
     )
-    return card(join(title, reading.subject.circumstances), flow, some, rows=rows, current=current)
+    subject = reading.subject
+    return card(join(title, subject.circumstances), flow, some, about=subject.title, rows=rows, current=current)
 
 
 def probabilities(reading: Reading, with_scores: bool = True) -> Html:
@@ -102,13 +103,15 @@ def _contributions(reading: Reading) -> Html:
         return note("Its scores are not a weighted sum of the last hidden layer, so contributions would not add up.")
     if deciding is None:
         scale = Scale.for_weights(contributions)
-        legend = scale.legend(f"Red pixels push towards {answer}, and blue ones towards {rival}.")
+        legend = scale.legend(
+            ["The ", RED, f" pixels push towards {answer}, and the ", BLUE, f" ones towards {rival}."]
+        )
         return tag("div.narrow", scale.picture(contributions)) + legend
     if not deciding.units:
         return note(f"No unit pushes towards {answer}: the output's biases decide.")
 
     def tile(unit: int, image: Html) -> Html:
-        caption = tag("span", unit, strong(signed(contributions[unit], ".1f")))
+        caption = tag("span", unit, " ", strong(signed(contributions[unit], ".1f")))
         return link("tile", "Units", _query(reading.subject, deciding.layer) | {"unit": unit}, image, caption)
 
     meaning = f"The units that add most to {answer}'s lead, and how much. Each shows {deciding.meaning}."

@@ -13,7 +13,20 @@ from digitviz.figures import curves, gallery, strips
 from digitviz.figures.toolkit import markup
 from digitviz.figures.toolkit.charts import headline
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, action, answering, button, card, join, lead, link, note, strong, tag
+from digitviz.figures.toolkit.markup import (
+    Html,
+    action,
+    answering,
+    button,
+    card,
+    hint,
+    join,
+    lead,
+    link,
+    note,
+    strong,
+    tag,
+)
 from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.recipe import DEFAULT, MEANINGS, Recipe, spell
 
@@ -47,7 +60,8 @@ def live(found: SoFar) -> Html:
         return join(curves.learning(found.curves))
     scale = Scale.for_weights(found.weights)
     pictures = gallery.tiles(map(scale.picture, found.weights), "Weights", "row")
-    return join(curves.learning(found.curves), card("The first weights", pictures, scale.legend()))
+    weights = card("The first weights", pictures, scale.legend(), about=found.curves.network)
+    return join(curves.learning(found.curves), weights)
 
 
 @drawn
@@ -61,7 +75,7 @@ def result(found: Result) -> Html:
         lead("This recipe reads ", headline(found.score), found.idle and f", with {found.idle}", "."),
         tag("div.actions", comparisons, link("action", "Units", {"net": found.network}, "Open its units")),
         curves.learning(found.curves),
-        card("The first layer", strips.units(found.first_layer, "Its largest weights")),
+        card("The first layer", strips.units(found.first_layer, "Its largest weights"), about=found.curves.network),
         note("On the command line: ", tag("code", found.command)),
     )
 
@@ -69,7 +83,7 @@ def result(found: Result) -> Html:
 def checked(found: Checks) -> Html:
     lines = {found.start_verdict: found.starts_well, found.fit_verdict: found.fitted}
     results = [tag("p", strong("✓ " if passed else "✗ "), words) for words, passed in lines.items()]
-    return answering("checks", card("Two checks before training", results))
+    return answering("checks", card("Two checks before training", results, about=found.recipe))
 
 
 @drawn
@@ -104,7 +118,8 @@ def grid(found: Grid) -> Html:
         card(
             "Validation images right",
             markup.table(header, [(spell(widths), *map(cell, recipes)) for widths, recipes in rows.items()]),
-            note("The test images took no part. Click a cell for its recipe."),
+            note("The test images took no part. ", hint("Click a cell for its recipe.")),
+            about=found.title,
             rows=[(found.setting, "rate", "right"), *numbers],
         ),
     )

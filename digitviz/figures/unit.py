@@ -13,6 +13,7 @@ from digitviz.figures.toolkit.markup import (
     add,
     button,
     card,
+    hint,
     join,
     note,
     side_by_side,
@@ -42,6 +43,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
         tag("h4", "The test images that excite it most"),
         test_images(found.top) if found.top else note(f"None of the {counted(found.tested, 'test image')} excites it."),
         stages and [tag("h4", "From its initial weights on"), tiles(stages, "Epochs")],
+        about=f"{found.subject.title}, {found.thumbnail.layer}",
         rows=[("class", *found.by_class), *zip(classes, *found.by_class.values(), strict=True)],
         current={"unit": unit},
     )
@@ -74,12 +76,13 @@ def _switches(role: Role, unit: int) -> Html:
         "div.ablation",
         tag("div.actions", switches),
         tag("p", f"{state}, it reads ", headline(role.with_off), f"{role.activity.subject.circumstances}{change}."),
-        off and note(f"Readings follow the switches. A {noun}'s activity and responses are taken before them."),
+        off
+        and note(hint("Readings follow the switches. "), f"A {noun}'s activity and responses are taken with all on."),
     )
 
 
 def _stage(stage: Stage, own_scale: bool) -> Html:
     """A click moves the whole page to that epoch."""
     image = stage.weights and pictures(stage.weights, own_scale)
-    caption = tag("span", tag("small", stage.epoch), stage.share is not None and percent(stage.share, 0))
+    caption = tag("span", tag("small", stage.epoch), " ", stage.share is not None and percent(stage.share, 0))
     return button("tile", {"epoch": stage.epoch}, f"Go to epoch {stage.epoch}", image, caption)

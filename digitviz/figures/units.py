@@ -1,5 +1,7 @@
 """A layer's units together: the grid, the heatmap, the feature maps."""
 
+from typing import Any
+
 from digitviz.analysis.thumbnails import Thumbnails
 from digitviz.analysis.units import Activity, FeatureMaps, Selectivity, Timeline
 from digitviz.analysis.wording import counted, percent
@@ -8,9 +10,9 @@ from digitviz.figures.gallery import captioned, tiles
 from digitviz.figures.thumbnails import pictures
 from digitviz.figures.toolkit.charts import Axis, Plot, class_name, key
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, lead, note, strong, tag
+from digitviz.figures.toolkit.markup import Html, button, card, hint, lead, note, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
-from digitviz.figures.toolkit.pixels import Scale, picture, sequence
+from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, picture, sequence
 
 
 @drawn
@@ -44,7 +46,28 @@ def _legend(found: Thumbnails, own_scale: bool) -> Html:
         return note(f"This layer's weights are no picture of pixels, so each {found.noun} shows {found.meaning}.")
     if own_scale:
         return Scale(1).legend("Each tile on its own scale: faint noise looks as strong as anything.", ("−", "+"))
-    return Scale(found.limit).legend("Input on red raises its sum, and on blue lowers it. One scale for all tiles.")
+    return Scale(found.limit).legend(
+        ["Input on ", RED, " raises its sum, and on ", BLUE, " lowers it. One scale for all tiles."]
+    )
+
+
+def _some(shown: int, total: int, noun: str) -> Html | None:
+    return note(f"These are {shown} of its {counted(total, noun)}.") if shown < total else None
+
+
+def numbers(shown: Thumbnails, activity: Activity | None = None) -> list[tuple]:
+    """A row for each unit, with its weights if they are what is shown. The outputs have no `activity`."""
+    columns: dict[str, Any] = (
+        {"class": [shown.subject.classes[unit] for unit in shown.units]}
+        if activity is None
+        else {shown.noun: shown.units}
+    )
+    if activity and not activity.no_meaning:
+        columns["share active"] = activity.share[list(shown.units)].tolist()
+    if shown.are_weights:
+        weights = shown.images.reshape(len(shown.units), -1).T.tolist()
+        columns |= {f"pixel {place}": values for place, values in enumerate(weights)}
+    return [tuple(columns), *zip(*columns.values(), strict=True)]
 
 
 @drawn
@@ -54,13 +77,12 @@ def templates(found: Thumbnails, own_scale: bool = False) -> Figure:
         button("tile", {"unit": label}, f"{kind} for {classes[label]}", image, class_name(classes, label))
         for label, image in zip(found.units, pictures(found, own_scale), strict=True)
     ]
-    header = ("class", *(f"pixel {place}" for place in range(found.images[0].size)))
-    rows = [(classes[label], *image.ravel().tolist()) for label, image in zip(found.units, found.images, strict=True)]
     return card(
         f"{kind}s{found.subject.circumstances}",
         tiles(shown, f"{kind}s", "large"),
         _legend(found, own_scale),
-        rows=[header, *rows] if found.are_weights else (),
+        about=found.subject.title,
+        rows=numbers(found) if found.are_weights else (),
     )
 
 
@@ -76,7 +98,7 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
         share = percent(found.share[unit], 0)
         word, switch = activation.idle if state == "dead" else state, "off" if unit in off else ""
         name = ", ".join(filter(None, [f"{noun.title()} {unit}", f"active on {share}", word, switch]))
-        caption = tag("span", tag("small", unit), word if 0 < len(word) < 5 else share)
+        caption = tag("span", tag("small", unit), " ", word if 0 < len(word) < 5 else share)
         classes = ".".join(filter(None, ["tile", state, switch]))
         return button(classes, {"unit": unit}, name, image, caption, aria_label=name)
 
@@ -87,6 +109,8 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
         tiles(map(tile, shown.units, pictures(shown, own_scale)), f"{noun.title()}s", size),
         _legend(shown, own_scale),
         not found.no_meaning and note(under, " somewhere." if found.layer.kind == "sequence" else "."),
+        _some(len(shown.units), found.layer.units, noun),
+        about=found.subject.title,
         rows=() if found.no_meaning else [(noun, "share active"), *((unit, found.share[unit]) for unit in shown.units)],
     )
 
@@ -111,6 +135,8 @@ def heatmap(found: Selectivity, part: int = 0) -> Figure:
         f"Which classes each {noun} answers to{found.subject.circumstances}",
         tag("div.heatmap", map(block, groups, groups.values()), style=f"--rows:{len(classes)}", role="group"),
         scale.legend(f"{meaning} Grouped by favourite."),
+        _some(len(rows), len(found.favourite), noun),
+        about=f"{found.subject.title}, {found.layer}",
         rows=[(noun, *classes), *rows],
     )
 
@@ -118,9 +144,10 @@ def heatmap(found: Selectivity, part: int = 0) -> Figure:
 @drawn
 def feature_maps(found: FeatureMaps) -> Figure:
     scale, image = Scale.for_activations(found.maps), f"test image {found.index}{found.subject.circumstances}"
+    about = f"{found.subject.title}, {found.layer}"
     if found.maps.shape[1] == 1:
         legend = scale.legend("A row for each position, and a column for each unit.")
-        return card(f"Along the sequence, for {image}", sequence(found.maps, scale), legend)
+        return card(f"Along the sequence, for {image}", sequence(found.maps, scale), legend, about=about)
     shown = [
         button("tile", {"unit": unit}, f"Filter {unit}", scale.picture(values), tag("span", unit))
         for unit, values in enumerate(found.maps)
@@ -128,7 +155,8 @@ def feature_maps(found: FeatureMaps) -> Figure:
     return card(
         f"Feature maps for {image}",
         tiles([captioned(picture(found.image), "input"), shown], "Feature maps", "medium"),
-        scale.legend("Where in the image each filter answers. Click any test image to see its maps here."),
+        scale.legend(["Where in the image each filter answers. ", hint("Click any test image to see its maps here.")]),
+        about=about,
     )
 
 
@@ -142,5 +170,6 @@ def timeline(found: Timeline) -> Figure | None:
         "Through the whole of training",
         plot.draw([plot.line(epochs, rare, SECOND, "dashed"), plot.line(epochs, dead, ACCENT)]),
         key((found.idle, ACCENT, "solid"), (f"rarely active or {found.idle}", SECOND, "dashed")),
+        about=f"{found.subject.title}, {found.layer}",
         rows=[("epoch", found.idle, "rare"), *zip(epochs, dead, rare, strict=True)],
     )

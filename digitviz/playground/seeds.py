@@ -8,10 +8,12 @@ from digitviz.analysis.statistics import Difference, t_for
 from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
+from digitviz.relatives import recipe_title
 from digitviz.training.stack import test_scores
 
 
 class ManySeeds(Record):
+    recipe: str  # its title
     natural: np.ndarray  # test images right, for seeds 0, 1, 2, ...
     shuffled: np.ndarray
     difference: Difference  # shuffled − natural, in images, paired by seed
@@ -34,4 +36,5 @@ def many_seeds(
     """Train a shuffled recipe from `count` seeds, and as often without its shuffle."""
     natural = test_scores(recipe.unshuffled, data, range(count), lambda done: tell(done / 2))
     shuffled = test_scores(recipe, data, range(count), lambda done: tell((1 + done) / 2))
-    return ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural), len(data.labels["test"]))
+    gap = Difference.of_scores(shuffled, natural)
+    return ManySeeds(recipe_title(recipe.unshuffled), natural, shuffled, gap, len(data.labels["test"]))

@@ -11,8 +11,8 @@ from digitviz import transforms
 from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.responses import read_as, right
 from digitviz.analysis.statistics import Score, sum_by_class
+from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
-from digitviz.relatives import title
 from digitviz.run import CHUNK, Examples, Run, test_examples
 
 REACH = 4
@@ -49,6 +49,7 @@ USUAL = Disturbance(dx=-1)
 class DisturbedImage(Record):
     index: int
     label: int
+    how: Disturbance
     before: Reading
     after: Reading
 
@@ -57,12 +58,12 @@ class DisturbedImage(Record):
 def disturb_image(run: Run, index: int, how: Disturbance) -> DisturbedImage:
     label = int(run.test.labels[index])
     before, after = (explain(run, disturbed_input(run, index, way), label) for way in (Disturbance(), how))
-    return DisturbedImage(index, label, before, after)
+    return DisturbedImage(index, label, how, before, after)
 
 
 class DisturbedTest(Record):
+    subject: Subject
     how: Disturbance
-    classes: tuple[str, ...]
     before: list[int]  # test images right, by class
     after: list[int]
     totals: list[int]
@@ -76,14 +77,13 @@ class DisturbedTest(Record):
 def disturb_test(run: Run, how: Disturbance) -> DisturbedTest:
     before, after = (right_by_class(run, way).tolist() for way in (Disturbance(), how))
     totals = np.bincount(run.test.labels, minlength=len(run.data.classes)).tolist()
-    return DisturbedTest(how, run.data.classes, before, after, totals)
+    return DisturbedTest(subject(run), how, before, after, totals)
 
 
 class ShiftMap(Record):
     """The score for every shift, and one test image under one of them."""
 
-    title: str
-    classes: tuple[str, ...]
+    subject: Subject
     counts: np.ndarray  # [dy + REACH, dx + REACH]
     total: int
     how: Disturbance
@@ -100,7 +100,7 @@ def shift_map(run: Run, dx: int, dy: int, index: int) -> ShiftMap:
     how = Disturbance(dx, dy)
     image = disturbed_input(run, index, how)
     answer = int(run.predict(image[None]).argmax())
-    return ShiftMap(title(run), run.data.classes, offset_map(run).sum(2), len(run.test), how, index, image, answer)
+    return ShiftMap(subject(run), offset_map(run).sum(2), len(run.test), how, index, image, answer)
 
 
 @measured

@@ -18,7 +18,7 @@ from digitviz.cache import Record, measured, recorded
 from digitviz.datasets import Dataset
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
-from digitviz.relatives import stand_in, title
+from digitviz.relatives import recipe_title, stand_in, title
 from digitviz.run import Run, examples, split_sizes
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import descend
@@ -122,6 +122,7 @@ def matched(model: Network, order: np.ndarray) -> Network:
 class Products(Record):
     """One unit's weight × pixel products for one image. Each pair is (natural order, shuffled order)."""
 
+    network: str  # its title
     unit: int
     index: int
     pixels: np.ndarray
@@ -139,10 +140,12 @@ def products(run: Run, shuffled: Recipe, unit: int, index: int) -> Products:
 
     pixels = both_orders(run.test[[index]].images)
     weights = both_orders(run.model.weight(run.model.first.name)[unit].numpy().reshape(1, *run.model.shape))
-    return Products(unit, index, pixels, weights, pixels * weights, (pixels * weights).sum((1, 2), dtype=float))
+    terms = pixels * weights
+    return Products(title(run), unit, index, pixels, weights, terms, terms.sum((1, 2), dtype=float))
 
 
 class MatchedStart(Record):
+    recipe: str  # its title
     losses: np.ndarray  # (steps, 2): each batch's loss on natural and on shuffled images
     gaps: np.ndarray  # between the two
     weight_gap: float  # the largest in the first layer at the end, once it is unshuffled
@@ -174,4 +177,6 @@ def matched_start(shuffled: Recipe, data: Dataset, tell: Callable[[float], None]
         losses.append(pair)
         tell(len(losses) / steps)
     gap = matched(first, order).weight(first.first.name) - second.weight(first.first.name)
-    return MatchedStart(np.array(losses), np.abs(np.diff(losses)).ravel(), gap.abs().max().item())
+    return MatchedStart(
+        recipe_title(natural), np.array(losses), np.abs(np.diff(losses)).ravel(), gap.abs().max().item()
+    )

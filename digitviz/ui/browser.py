@@ -17,8 +17,8 @@ import streamlit as st
 
 from digitviz.errors import UserError
 from digitviz.figures.navigation import PAGES
-from digitviz.figures.toolkit.figure import STYLES
 from digitviz.figures.toolkit.markup import join, tag
+from digitviz.figures.toolkit.styles import STYLES
 from digitviz.keys import KEYS
 from digitviz.recipe import DEFAULT, spell
 from digitviz.server.internals import mount_stateless
@@ -73,6 +73,7 @@ class _Session:
 # Each run has its own, since Streamlit may start the next before this one has stopped.
 _request: ContextVar[Request] = ContextVar("request")
 _answer: ContextVar[dict[str, Any]] = ContextVar("answer")
+_shown: ContextVar[list[str]] = ContextVar("shown")
 
 
 def listen(page: str) -> None:
@@ -84,6 +85,7 @@ def listen(page: str) -> None:
             heard.action = ""
         session.request, session.reply = heard, {}
     _request.set(session.request)
+    _shown.set([])
     _answer.set(
         {
             "session": session.id,
@@ -100,14 +102,21 @@ def answer() -> None:
     """End a run."""
     show("answer", tag("data", value=json.dumps(_answer.get())))
     request().action = ""
+    shown().clear()
 
 
 def show(key: str, *figures: Any) -> None:
     """Draw figures, one below the other."""
     if html := join(figures):
+        shown().append(html)
         mount_stateless("digitviz_figure", _FIGURE_SCRIPT, f"figure-{key}", html.encode())
     else:
         st.empty()  # so that what follows keeps its place
+
+
+def shown() -> list[str]:
+    """The markup that this run has drawn so far."""
+    return _shown.get()
 
 
 def page() -> str:
@@ -152,14 +161,15 @@ def go(query: dict[str, Any]) -> None:
 
 def download(action: str, name: str, make: Callable[[], bytes | str]) -> None:
     """Offer a file, which is only made when this action asks for it."""
+    on(action, lambda _: send_file(name, make()))
 
-    def send(_: str) -> None:
-        content, files = make(), st.runtime.get_instance().media_file_mgr
-        content = content.encode() if isinstance(content, str) else content
-        url = files.add(content, "application/octet-stream", "download", name, is_for_static_download=True)
-        _answer.get()["reply"]["download"] = {"url": url, "name": name}
 
-    on(action, send)
+def send_file(name: str, content: bytes | str) -> None:
+    """In reply to an action."""
+    content = content.encode() if isinstance(content, str) else content
+    files = st.runtime.get_instance().media_file_mgr
+    url = files.add(content, "application/octet-stream", "download", name, is_for_static_download=True)
+    _answer.get()["reply"]["download"] = {"url": url, "name": name}
 
 
 def amend(changes: dict[str, Any]) -> None:

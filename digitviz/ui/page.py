@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, jobs
+from digitviz.ui import address, browser, catalog, jobs, saving
 from digitviz.ui.browser import show
 
 from digitviz.datasets import Dataset
@@ -55,6 +55,7 @@ def open_bare(file: str, draw: Callable[[], None]) -> None:
     except Exception:
         browser.answer()  # so that the next tap is still heard
         raise
+    browser.on("save", saving.save_card)
     jobs.after_page()
     browser.answer()
 

@@ -2,7 +2,6 @@ import re
 from pathlib import Path
 
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.harness import PAGES, serve, settle, stroke
@@ -86,16 +85,6 @@ def test_picking_out_a_class_moves_nothing_and_3d_draws(visit):
     expect(page.locator(".pin")).to_have_count(1)
     assert label.get_attribute("style") == before
     expect(visit("/Embedding?solid=1").locator(".js-plotly-plot")).to_be_visible()
-
-
-def test_a_figure_downloads_as_a_picture_and_as_numbers(visit):
-    card = visit("/Mistakes").locator(".card").first
-    with card.page.expect_download() as picture:
-        card.get_by_text("PNG").click()
-    with card.page.expect_download() as numbers:
-        card.get_by_text("CSV").click()
-    assert len(Image.open(picture.value.path()).getcolors(10**6)) > 50
-    assert Path(numbers.value.path()).read_text().splitlines()[9].startswith("8,0,2,")
 
 
 def test_guess_then_retrain_another_shuffle(visit):

@@ -116,9 +116,10 @@ def train(visitor, seed):
     stroke = visitor.script("return getComputedStyle(arguments[0]).stroke", visitor.find(".card polyline.solid"))
     colour = [int(part) for part in re.findall(r"\d+", stroke)]
     assert len(colour) == 3 and np.ptp(colour) > 50
-    visitor.click(".card:has(polyline.solid) [data-png]")
+    visitor.click(".card:has(polyline.solid) summary")
+    visitor.click(".tools[open] [data-save=png]")
     picture = np.array(Image.open(visitor.saved("*.png")).convert("RGB"))
-    assert (picture == colour).all(-1).sum() > 4000  # more than its key and label
+    assert (picture == [0x63, 0x40, 0xD6]).all(-1).sum() > 4000  # the curve: more than its key and label
 
 
 def draw(visitor):

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import urlencode
+from zlib import crc32
 
 from markupsafe import Markup, escape
 
+from digitviz.figures.export.elements import EMPTY_TAGS
 from digitviz.figures.toolkit.figure import Figure, to_csv
 from digitviz.keys import KEYS
 
@@ -31,9 +33,7 @@ def tag(selector: str, /, *children: Any, **attributes: Any) -> Html:
     for key, value in attributes.items():
         if value is not None:
             start += f' {key.replace("_", "-")}="{escape(value)}"'
-    return Html(
-        f"<{start}>" if name in ("img", "input", "br") else f"<{start}>{''.join(map(_html, children))}</{name}>"
-    )
+    return Html(f"<{start}>" if name in EMPTY_TAGS else f"<{start}>{''.join(map(_html, children))}</{name}>")
 
 
 def button(classes: str, intent: Intent, name: str, /, *children: Any, **attributes: Any) -> Html:
@@ -76,17 +76,24 @@ def link(classes: str, page: str, query: dict[str, Any], /, *children: Any, **at
     return tag(f"a.{classes}", *children, href=href(page, query), data_page="", **attributes)
 
 
-def card(title: Any, *children: Any, rows: Sequence[Sequence[Any]] = (), current: Intent | None = None) -> Figure:
-    """A titled figure that can be downloaded, with its numbers if there are `rows`.
+_SAVE = tag("summary", "Save")
+_FILES = join(tag("button", kind, data_save=kind.lower()) for kind in ("PNG", "SVG", "PDF", "Grey PDF"))
 
+
+def card(
+    title: Any, *children: Any, about: str = "", rows: Sequence[Sequence[Any]] = (), current: Intent | None = None
+) -> Figure:
+    """A titled figure that can be saved, with its numbers if there are `rows`.
+
+    `about` names its network, which joins the title wherever the card is seen without its page.
     `current` is the choice that the card details. Buttons that make that choice are marked, and lead here on a phone.
     """
-    tools = [tag("button", "PNG", data_png="", title="Download as a picture")]
-    if rows:
-        tools.append(tag("button", "CSV", data_csv=to_csv(rows), title="Download the numbers"))
-    caption = tag("figcaption", tag("h3", title), tag("span.tools", tools))
+    heading = tag("h3", title)
+    number = crc32(f"{heading}{about}".encode(errors="replace"))
+    numbers = bool(rows) and tag("button", "CSV", data_csv=to_csv(rows))
+    caption = tag("figcaption", heading, tag("details.tools", _SAVE, tag("div", _FILES, numbers)))
     chosen = {"data_current": urlencode(current), "data_answers": " ".join(current)} if current else {}
-    figure = tag("figure.card", caption, *children, **chosen)
+    figure = tag("figure.card", caption, *children, data_card=number, data_about=about, **chosen)
     return Figure(figure.encode("ascii", "xmlcharrefreplace").decode(), rows)  # one "−" would double its size in memory
 
 
@@ -114,6 +121,11 @@ def strong(*children: Any) -> Html:
 
 def note(*children: Any) -> Html:
     return tag("p.note", *children)
+
+
+def hint(*children: Any) -> Html:
+    """Words on how to use the dashboard. A figure outside it leaves them out."""
+    return tag("span.hint", *children)
 
 
 def notice(text: str) -> Html:

@@ -1,5 +1,8 @@
 """Every colour that means something."""
 
+import colorsys
+from functools import cache
+
 import numpy as np
 
 _CLASSES = "#4269d0 #efb118 #ff725c #4fbfa8 #3ca951 #ff8ab7 #a463f2 #6fa8f5 #a9744f #c2185b".split()  # noqa: SIM905
@@ -14,12 +17,23 @@ LEVELS = 63  # odd, so that zero has a level of its own
 
 
 def class_colour(label: int) -> str:
-    return _CLASSES[label] if label < len(_CLASSES) else f"hsl({label * 137.5 % 360:.0f} 60% 55%)"
+    if label < len(_CLASSES):
+        return _CLASSES[label]
+    return "#" + bytes(round(255 * part) for part in colorsys.hls_to_rgb(label * 137.5 / 360 % 1, 0.55, 0.6)).hex()
 
 
+CLASS_OF = {class_colour(label): label for label in range(64)}
+
+
+@cache
 def levels(stops: tuple[str, ...]) -> bytes:
     """A scale as LEVELS colours, each three bytes."""
     colours = np.array([list(bytes.fromhex(stop[1:])) for stop in stops])
     places = np.linspace(0, len(stops) - 1, LEVELS)
     channels = [np.interp(places, range(len(stops)), channel) for channel in colours.T]
     return np.column_stack(channels).round().astype(np.uint8).tobytes()
+
+
+@cache
+def level_colours(stops: tuple[str, ...]) -> list[str]:
+    return [f"#{colour}" for colour in levels(stops).hex(" ", 3).split()]

@@ -3,7 +3,7 @@
 import base64
 import io
 from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,7 +12,8 @@ from digitviz.analysis.statistics import robust_limit
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.markup import Html, tag
 
-_levels = cache(palette.levels)
+# A sentence names the signs' colours with these, so that a print in grey can call them otherwise.
+RED, BLUE = tag("span.sign", "red"), tag("span.sign", "blue")
 
 
 def _element(image: Image.Image, alt: str) -> Html:
@@ -54,14 +55,14 @@ class Scale:
 
     def picture(self, values: np.ndarray, alt: str = "") -> Html:
         image = Image.fromarray(self._quantised(values))
-        image.putpalette(_levels(self._stops))
+        image.putpalette(palette.levels(self._stops))
         return _element(image, alt)
 
     def colours(self, values: np.ndarray) -> list[str]:
-        table = _levels(self._stops)
-        return [f"#{table[3 * level : 3 * level + 3].hex()}" for level in self._quantised(values).tolist()]
+        table = palette.level_colours(self._stops)
+        return [table[level] for level in self._quantised(values).tolist()]
 
-    def legend(self, meaning: str = "", ends: tuple[str, str] | None = None) -> Html:
+    def legend(self, meaning: Any = "", ends: tuple[str, str] | None = None) -> Html:
         limit = f"{self.limit:.0f}" if self.limit >= 10 else f"{self.limit:.2g}"
         low, high = ends or ((f"−{limit}", f"+{limit}") if self.signed else ("0", limit))
         ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(self._stops)})")

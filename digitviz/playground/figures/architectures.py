@@ -24,7 +24,10 @@ def scores(found: list[Twins], before: str, after: str) -> Figure:
     def bar(network: str, score: Score, name: str, colour: str) -> Bar:
         right = tag("small.long", f"{percent(score.share)} ± {100 * score.error:.1f} right")
         return Bar(
-            link("inline", "", {"net": network}, name), score.wrong, join(strong(f"{score.wrong:,}"), right), colour
+            link("inline", "", {"net": network}, name),
+            score.wrong,
+            join(strong(f"{score.wrong:,}"), " ", right),
+            colour,
         )
 
     def group(pair: Twins) -> Html:
@@ -34,7 +37,7 @@ def scores(found: list[Twins], before: str, after: str) -> Figure:
 
     rows = [(network, score.correct, score.total) for network, score in every.items()]
     title = f"Mistakes in {next(iter(every.values())).total:,} test images"
-    return card(title, map(group, found), rows=[("network", "right", "out of"), *rows])
+    return card(title, map(group, found), about=", ".join(every), rows=[("network", "right", "out of"), *rows])
 
 
 def filters(natural: ImageStrip, usual: UnitStrip, shuffled: ImageStrip, retrained: UnitStrip) -> Figure:
@@ -44,6 +47,7 @@ def filters(natural: ImageStrip, usual: UnitStrip, shuffled: ImageStrip, retrain
         strips.units(usual, "Its filters: each sees a small patch of neighbours"),
         strips.images(shuffled, "Shuffled"),
         strips.units(retrained, "Its filters: a patch now holds unrelated pixels"),
+        about=f"{usual.network}, {retrained.network}",
     )
 
 
@@ -54,4 +58,5 @@ def templates(frames: ImageStrip, centred: UnitStrip, linear: UnitStrip, mlp: Un
         strips.units(centred, "Linear, on centred digits: a template for each"),
         strips.units(linear, "Linear, on frames: a template cannot follow, and blurs"),
         strips.units(mlp, "MLP, on frames: strokes, in several places"),
+        about=f"{centred.network}, {linear.network}, {mlp.network}",
     )

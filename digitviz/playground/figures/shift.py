@@ -27,17 +27,19 @@ def one_image(found: DisturbedImage) -> Figure:
     ]
     return card(
         join(f"Test image {found.index}, written as ", class_name(classes, found.label)),
-        tag("div.moved", tag("div", images), reading.probabilities(after, with_scores=False)),
+        tag("div.moved", tag("div.two", images), reading.probabilities(after, with_scores=False)),
+        about=f"{before.subject.title}, {found.how}",
         rows=[("class", "before", "after"), *zip(classes, before.probabilities, after.probabilities, strict=True)],
     )
 
 
 @drawn
 def by_class(found: DisturbedTest) -> Figure:
-    rows = list(zip(found.classes, found.before, found.after, found.totals, strict=True))
+    classes, about = found.subject.classes, f"{found.subject.title}, {found.how}"
+    rows = list(zip(classes, found.before, found.after, found.totals, strict=True))
     shown = [
         Bar(
-            class_name(found.classes, label),
+            class_name(classes, label),
             after / max(total, 1),
             join(tag("small", f"{before:,} → "), strong(f"{after:,}"), tag("small", f" of {total:,}")),
             palette.class_colour(label),
@@ -45,7 +47,7 @@ def by_class(found: DisturbedTest) -> Figure:
         for label, (_, before, after, total) in enumerate(rows)
     ]
     header = ("class", "right before", "right after", "out of")
-    return card("The whole test set, class by class", bars(shown, most=1), rows=[header, *rows])
+    return card("The whole test set, class by class", bars(shown, most=1), about=about, rows=[header, *rows])
 
 
 @drawn
@@ -61,12 +63,14 @@ def offsets(found: ShiftMap) -> Figure:
     top = [tag("span"), [tag("span.top", signed(dx, "d")) for dx in OFFSETS]]
     body = [(tag("span.side", signed(dy, "d")), [cell(dx, dy) for dx in OFFSETS]) for dy in OFFSETS]
     chosen = found.score(found.how.dx, found.how.dy)
-    image = captioned(picture(found.image, f"Test image {found.index}, moved"), class_name(found.classes, found.answer))
+    answer = class_name(found.subject.classes, found.answer)
+    image = captioned(picture(found.image, f"Test image {found.index}, moved"), answer)
     words = tag("p", str(found.how).capitalize(), tag("br"), strong(f"{chosen.correct:,} of {chosen.total:,}"))
     return card(
-        found.title,
-        tag("div.last", image, words),
+        found.subject.full_title,
+        tag("div.last.hint", image, words),
         tag("div.matrix", top, body, style=f"--across:{len(OFFSETS)}", role="group", aria_label="Shifts"),
         note("Per cent right, for dx across and dy down."),
+        about="every shift of the test images",
         rows=[("dy \\ dx", *OFFSETS), *((dy, *row) for dy, row in zip(OFFSETS, found.counts.tolist(), strict=True))],
     )

@@ -17,6 +17,7 @@ def images(original: Original) -> Figure:
         "The same test images",
         strips.images(original.natural_images, "Natural"),
         strips.images(original.shuffled_images, f"Shuffled, {how}"),
+        about=original.title,
     )
 
 
@@ -60,7 +61,7 @@ def scores(original: Original, retrained: Retrained | None, guessing: bool) -> F
         return tag(kind, tag("h4", name), strong(percent(score.share)), detail)
 
     choices = [action(text, {"guess": key}) for key, text in (GUESSES | {"none": "Just show me"}).items()]
-    guess = tag("div.stat.guess", "Retrained, on shuffled images: your guess?", tag("div.actions", choices))
+    guess = tag("div.stat.guess.hint", "Retrained, on shuffled images: your guess?", tag("div.actions", choices))
     return card(
         f"Four scores for {original.title}",
         tag("div.four", [cell(*case) for case in cases], guessing and guess),
@@ -71,12 +72,13 @@ def scores(original: Original, retrained: Retrained | None, guessing: bool) -> F
 
 @drawn
 def weights(retrained: Retrained) -> Figure:
-    title = "The retrained network's weights"
+    title, about = "The retrained network's weights", retrained.weights.thumbnails.subject.title
     if retrained.unshuffled is None:
-        return card(title, strips.units(retrained.weights, "No one order would put these right"))
+        return card(title, strips.units(retrained.weights, "No one order would put these right"), about=about)
     return card(
         title,
         strips.units(retrained.weights, "As it learned them"),
         strips.units(retrained.unshuffled, "Unshuffled: each put back where its pixel came from"),
         Scale(retrained.weights.thumbnails.limit).legend(),
+        about=about,
     )

@@ -55,7 +55,8 @@ def products(found: Products) -> Figure:
         for row, name in enumerate(["Pixels × weights = products", "Both shuffled in the same way"])
     ]
     numbers = [("natural product", "shuffled product"), *found.products.reshape(2, -1).T.tolist()]
-    return card(f"Unit {found.unit} on test image {found.index}", rows, weights.legend("Weights"), rows=numbers)
+    title = f"Unit {found.unit} on test image {found.index}"
+    return card(title, rows, weights.legend("Weights"), about=found.network, rows=numbers)
 
 
 @drawn
@@ -87,12 +88,14 @@ def matched(found: MatchedStart) -> Html:
                     [losses.line(steps, natural, ACCENT, "thick"), losses.line(steps, shuffled, SECOND, "thin")]
                 ),
                 key(("natural, from W", ACCENT, "solid"), ("shuffled, from W[:, perm], drawn thin", SECOND, "solid")),
+                about=found.recipe,
                 rows=[("step", "natural", "shuffled", "gap"), *zip(steps, natural, shuffled, found.gaps, strict=True)],
             ),
             card(
                 "Their gap",
                 gaps.draw(gaps.dots(np.column_stack([steps, powers]), ACCENT, 4)),
                 note("Both run in double precision, of about 16 digits. No gap at all is drawn at 1e-17."),
+                about=found.recipe,
             ),
         ),
     )
@@ -126,6 +129,7 @@ def seeds(found: ManySeeds) -> Html:
         return card(
             f"{name}: mean {scores.mean():,.2f}",
             plot.draw(marks),
+            about=found.recipe,
             rows=[("seed", "right"), *enumerate(scores.tolist())],
         )
 

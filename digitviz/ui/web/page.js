@@ -9,7 +9,7 @@ function onAppChange(changes = []) {
 
 function install(data) {
   setup = JSON.parse(new TextDecoder().decode(data))
-  document.head.append(Object.assign(document.createElement("style"), { id: "digitviz-styles", textContent: setup.styles }))
+  document.head.append(Object.assign(document.createElement("style"), { textContent: setup.styles }))
   document.body.insertAdjacentHTML("beforeend", '<div class="dv"><p class="toast" role="alert"></p></div>')
   new MutationObserver(onAppChange).observe(app(), { attributeFilter: ["class", "data-test-connection-state"] })
   onAppChange()
@@ -19,6 +19,7 @@ function install(data) {
     ["digitviz:figure", (event) => draw(event.target)],
     ["mousedown", (event) => isStray(event) && event.preventDefault()],
     ["click", onClick],
+    ["click", closeMenus],
     ["click", (event) => event.target.matches(".toast") && say("")],
     ["input", onInput],
     ["change", onChange],

@@ -37,7 +37,7 @@ function onClick(event) {
   if (!target) return
   if (editing) commit(editing) // a tap on a phone does not always end the typing
   hold(target)
-  const { set, page, png, csv, edit } = target.dataset
+  const { set, page, save, csv, edit } = target.dataset
   if (set !== undefined) {
     const intent = [...new URLSearchParams(set)]
     awaited = intent[0][0].replace(/^do:/, "")
@@ -47,7 +47,7 @@ function onClick(event) {
     follow(target)
   } else if (target.matches(".pad > *") && !event.detail) paint([target])
   else if (edit) editInk((strokes) => (edit === "undo" ? strokes.slice(0, -1) : []))
-  else if (png !== undefined) savePicture(target.closest(".card"))
+  else if (save) report([["do:save", `${target.closest(".card").dataset.card} ${save}`]])
   else if (csv !== undefined) saveNumbers(target.closest(".card"), csv)
 }
 

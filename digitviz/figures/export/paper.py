@@ -1,0 +1,83 @@
+"""A figure laid out for paper, as SVG. This does for print what the stylesheet does for a screen."""
+
+from collections.abc import Callable
+from xml.etree.ElementTree import Element
+
+from markupsafe import escape
+
+from digitviz.figures.export import charts, grids
+from digitviz.figures.export.boxes import Box, column, rectangle, row, shape, wrapped
+from digitviz.figures.export.elements import children, classes, find, title
+from digitviz.figures.export.ink import WHITE, Ink
+from digitviz.figures.export.text import FAMILY, Font, letters, paragraph
+
+WIDTH, MARGIN, GAP = 660, 10, 16  # with its margins, 18 cm
+TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
+
+# Elements that set their children side by side, and each column's share of the width.
+COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
+STAGES = {"input": 90, "hidden": 170, "output": 180, "why": 170}  # their widths
+
+Painter = Callable[[Element, float, Ink], Box]
+
+
+def svg(root: Element, ink: Ink, zoom: float = 1) -> str:
+    body = column((lay_out(child, WIDTH, ink) for child in children(root)), GAP)
+    width, height = WIDTH + 2 * MARGIN, round(body.height) + 2 * MARGIN
+    inside = f"<title>{escape(' '.join(filter(str.isprintable, title(root).split())))}</title>"
+    names = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
+    return shape(
+        "svg",
+        inside + rectangle(width, height, WHITE) + body.at(MARGIN, MARGIN),
+        **names,
+        width=zoom * width,
+        height=zoom * height,
+        viewBox=f"0 0 {width} {height}",
+        font_family=FAMILY,
+        image_rendering="optimizeSpeed",
+        style="image-rendering:pixelated",
+    )
+
+
+def lay_out(element: Element, width: float, ink: Ink) -> Box:
+    """An element that has no painter of its own is a paragraph, or else its children one below the other."""
+    for name in [*reversed(classes(element)), element.tag]:
+        if name in PAINTERS:
+            return PAINTERS[name](element, width, ink)._replace(width=width)
+    if element.tag in TEXT:
+        return paragraph(letters(element, ink, Font()), width)
+    return column((lay_out(child, width, ink) for child in children(element)), 7)._replace(width=width)
+
+
+def _columns(element: Element, width: float, ink: Ink) -> Box:
+    parts, name = children(element), classes(element)[0]
+    shares = COLUMNS.get(name, (1,) * min(len(parts), 2))
+    unit = (width - GAP * (len(shares) - 1)) / max(sum(shares), 1)
+    boxes = [lay_out(part, unit * shares[place % len(shares)], ink) for place, part in enumerate(parts)]
+    return row(boxes, GAP, centred=True) if name == "sum" else wrapped(boxes, width, GAP)
+
+
+def _flow(element: Element, width: float, ink: Ink) -> Box:
+    return wrapped((lay_out(stage, STAGES[classes(stage)[1]], ink) for stage in element), width, GAP)
+
+
+def _plot(element: Element, width: float, ink: Ink) -> Box:
+    return (grids.titled_matrix if find(element, "matrix") else charts.plot)(element, width, ink)
+
+
+PAINTERS: dict[str, Painter] = {
+    **dict.fromkeys([*COLUMNS, "across"], _columns),
+    "flow": _flow,
+    "plot": _plot,
+    "bars": charts.bars,
+    "key": charts.key,
+    "legend": charts.legend,
+    "tiles": grids.tiles,
+    "tile": grids.tile,
+    "cells": grids.cells,
+    "img": grids.picture,
+    "sequence": grids.sequence,
+    "matrix": grids.matrix,
+    "heatmap": grids.heatmap,
+    "table": grids.table,
+}

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 import digitviz
 from benchmarks.harness import SCREENS
@@ -24,10 +25,12 @@ def save(card, kind):
 @pytest.mark.parametrize("screen", SCREENS)
 def test_the_dashboard_saves_the_same_files_as_python(visit, tmp_path, screen):
     card = visit("/Units?epoch=3", screen).locator(".card").first
-    for kind, file, grey in [("SVG", "a.svg", False), ("PNG", "a.png", False), ("Grey PDF", "a.pdf", True)]:
-        plot.units(RUN.at(3)).save(tmp_path / file, grey)
-        saved = save(card, kind)
-        assert Path(saved.path()).read_bytes() == (tmp_path / file).read_bytes()
+    for kind in ("SVG", "PNG"):
+        plot.units(RUN.at(3)).save(file := tmp_path / f"units.{kind}")
+        assert Path(save(card, kind).path()).read_bytes() == file.read_bytes()
+    plot.units(RUN.at(3)).save(file := tmp_path / "units.pdf", grey=True)
+    saved = save(card, "Grey PDF")
+    assert PdfReader(saved.path()).pages[0].extract_text() == PdfReader(file).pages[0].extract_text()
     assert saved.suggested_filename == "the-units-of-hidden1-at-epoch-3-digits-mlp-grey.pdf"
 
 

@@ -130,8 +130,9 @@ def key(element: Element, width: float, ink: Ink) -> Box:
 
 
 def legend(element: Element, width: float, ink: Ink) -> Box:
-    scale, ramp = element[0], element[0][0]
+    scale, words = element
+    ramp = scale[0]
     stops = tuple(re.findall(r"#\w+", styles(ramp)["background"]))
     shown = row([label(scale.text or ""), ink.ramp(stops, min(80, width / 2), 9), label(ramp.tail or "")], 4, True)
-    meaning = letters(element, ink, SMALL)[len(text(scale)) :]
+    meaning = letters(words, ink, SMALL)
     return wrapped([shown, paragraph(meaning, min(length(meaning) + 1, width))], width, 6)

@@ -76,4 +76,4 @@ def page(markup: str, timeline: Timeline | None, grey: bool) -> str:
 
 def _html(root: Element, moment: str = "") -> Markup:
     root.set("data-moment", moment)
-    return Markup(tostring(root, "unicode", method="html"))
+    return Markup(tostring(root, "unicode", short_empty_elements=False))  # as XML, which escapes "<" in attributes too

@@ -66,7 +66,7 @@ class Scale:
         limit = f"{self.limit:.0f}" if self.limit >= 10 else f"{self.limit:.2g}"
         low, high = ends or ((f"−{limit}", f"+{limit}") if self.signed else ("0", limit))
         ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(self._stops)})")
-        return tag("p.legend", tag("span", low, ramp, high), meaning)
+        return tag("p.legend", tag("span", low, ramp, high), tag("span", meaning))
 
 
 def sequence(maps: np.ndarray, scale: Scale, alt: str = "") -> Html:

@@ -33,7 +33,7 @@ def overview_page(run: Run) -> None:
 
     above_the_button = st.container()
     linear: Run | None = run
-    if linear_for(run) != run.recipe:
+    if linear_for(run) != run.recipe and not run.data.one_set:
         linear = jobs.trained("Train a linear network to compare it with", linear_for(run), run.data)
     found = facts(run, linear)
     with above_the_button:

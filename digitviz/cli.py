@@ -109,7 +109,7 @@ def report(network: Network, as_json: Annotated[bool, Option("--json", help="Pri
     from digitviz.relatives import linear_for
 
     run = digitviz.load(network)
-    linear = run if linear_for(run) == run.recipe else _trained(linear_for(run))
+    linear = None if run.data.one_set else run if linear_for(run) == run.recipe else _trained(linear_for(run))
     print(json.dumps(summary.figures(run, linear), indent=1) if as_json else report.markdown(run, linear))
 
 

@@ -30,6 +30,7 @@ class Dataset:
     classes: tuple[str, ...]
     about: str = ""  # what the images are, and whom to credit
     caveat: str = ""  # what a score on them cannot show
+    one_set: bool = False  # there are only test images; "train" holds them again, for what is measured on that split
     _pixels: dict[str, np.ndarray] = field(default_factory=dict, repr=False, init=False)
     _reading: Lock = field(default_factory=Lock, repr=False, init=False)
 
@@ -43,6 +44,11 @@ class Dataset:
     def images(self, split: str) -> np.ndarray:
         """A split as floats from 0 to 1."""
         return to_floats(self.pixels(split), self.peak)
+
+    @property
+    def train_word(self) -> str:
+        """What to call the images under "train"."""
+        return "test" if self.one_set else "training"
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -28,7 +28,7 @@ KEYS = {
     "view": Key("One of a page's views."),
     "image": Key("A test image.", ("cell",)),
     "layer": Key("A layer.", ("net",)),
-    "epoch": Key("The epoch whose weights are shown.", ("net",)),
+    "epoch": Key("The epoch, or step, whose weights are shown.", ("net",)),
     "page": Key("Which page of a gallery is shown.", (*_PICTURE, "pick", "classes", "cell")),
     # Units
     "unit": Key("A unit of the layer.", ("net", "layer")),

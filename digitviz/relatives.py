@@ -84,4 +84,5 @@ def recipe_title(recipe: Recipe) -> str:
 
 def title(run: Run) -> str:
     """What to call a run on a page: its name, or for an unnamed one its recipe."""
-    return recipe_title(run.recipe) if run.name.startswith(CACHED) else run.name
+    unnamed = run.name.startswith(CACHED) and run.recipe.architecture != IMPORTED
+    return recipe_title(run.recipe) if unnamed else run.name

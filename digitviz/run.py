@@ -3,9 +3,10 @@
 import copy
 import hashlib
 import json
+import textwrap
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ from digitviz.cache import measured
 from digitviz.datasets import Dataset, to_floats
 from digitviz.errors import UserError
 from digitviz.networks import Network, Weights
-from digitviz.recipe import Recipe
+from digitviz.networks.network import copy_of
+from digitviz.recipe import IMPORTED, Recipe
 
 CHUNK = 250  # images at a time: a convolution's maps for a whole split would fill the memory
 
@@ -94,33 +96,36 @@ def scores_of(model: Network, these: Examples) -> Tensor:
 
 
 class Epoch(NamedTuple):
-    """How a network stood after one pass. It is watched on validation images, or on test images if there are none."""
+    """How a network stood at one time. It is watched on validation images, or on test images if there are none."""
 
-    number: int
+    number: int  # on the run's clock
     train_loss: float
     train_accuracy: float
     watched_loss: float
     watched_accuracy: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """`at`, `without` and `renamed` give views of a run. Whatever is measured on a view is true of that view."""
 
     recipe: Recipe
-    data: Dataset = field(repr=False)
-    model: Network = field(repr=False)  # with the weights of `epoch`
+    data: Dataset
+    model: Network  # with the weights of `epoch`
     name: str = "unnamed"
     kept: int = 0
-    history: tuple[Epoch, ...] = field(default=(), repr=False)  # empty for a network from elsewhere
-    snapshots: dict[int, Weights] = field(default_factory=dict, repr=False)  # of other epochs than the kept one
+    history: tuple[Epoch, ...] = ()  # empty for a network from elsewhere, unless it was watched
+    snapshots: dict[int, Weights] = field(default_factory=dict)  # of other epochs than the kept one
     origin: str = ""  # for a network from elsewhere: where it came from, and what was assumed
-    # A changed copy, made with `replace`, starts these two afresh.
-    epoch: int = field(init=False, repr=False)  # the kept one, unless this is a view of another
-    measurements: dict[str, np.ndarray] = field(init=False, repr=False, default_factory=dict)  # see cache.stored
+    clock: str = "epoch"  # what `kept`, `epochs` and the history count: "epoch", "step", or "record" if nobody said
+    # A changed copy, made with `replace`, starts these afresh.
+    epoch: int = field(init=False)  # the kept one, unless this is a view of another
+    measurements: dict[str, np.ndarray] = field(init=False, default_factory=dict)  # see cache.stored
+    _fingerprints: dict[int, str] = field(init=False)  # of each epoch's network, as it was when the run was made
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "epoch", self.kept)
+        object.__setattr__(self, "_fingerprints", {epoch: self._fingerprint(epoch) for epoch in self.epochs})
 
     def predict(self, images: np.ndarray) -> np.ndarray:
         """(n, classes) probabilities for (n, height, width) images from 0 to 1, as the first layer gets them."""
@@ -152,6 +157,8 @@ class Run:
 
     def model_at(self, epoch: int) -> Network:
         if epoch not in self._models:
+            if epoch not in self.snapshots:
+                raise UserError(f"There are no weights for {self.clock} {epoch}. There are for: {self.epochs}.")
             self._models[epoch] = self._models[self.kept].with_weights(self.snapshots[epoch])
         return self._models[epoch]
 
@@ -165,6 +172,55 @@ class Run:
 
     def renamed(self, name: str) -> "Run":
         return self._view(name=name)
+
+    def current(self) -> "Run":
+        """The run itself, or a new one if its weights or layers have been changed in place since it was made.
+
+        What is cached of a run is true of the model that it was made with. So whatever takes a run from a user calls
+        this first. It reads every weight, which `cache_key` cannot afford to.
+        """
+        changed = {epoch for epoch in self.epochs if self._fingerprint(epoch) != self._fingerprints[epoch]}
+        if not changed:
+            return self
+        if self.epoch in changed:
+            return self.alone(f"It began as {self.name}, and was then changed.").renamed(f"{self.name} (changed)")
+        if self.kept in changed:
+            return self.alone(f"It is {self.name}{self.circumstances}.").renamed(f"{self.name}{self._when}")
+        intact = {epoch: weights for epoch, weights in self.snapshots.items() if epoch not in changed}
+        run = replace(self, model=self.model_at(self.kept), snapshots=intact).at(self.epoch)
+        return reduce(lambda view, off: view.without(*off), self.model.off, run)
+
+    def alone(self, origin: str) -> "Run":
+        """A copy of this view's network, without the training settings, history and timeline that led to another."""
+        model = copy_of(self.model, {}).to("cpu", torch.float32).eval()
+        return Run(replace(self.recipe, architecture=IMPORTED), self.data, model, self.name, origin=origin)
+
+    @property
+    def circumstances(self) -> str:
+        """Such as " at epoch 0 with 2 units off". Blank for the run itself."""
+        off = sum(len(units) for _, units in self.model.off)
+        return self._when + (f" with {off:,} unit{'' if off == 1 else 's'} off" if off else "")
+
+    @property
+    def _when(self) -> str:
+        return "" if self.epoch == self.kept else f" at {self.clock} {self.epoch}"
+
+    def __repr__(self) -> str:
+        run = self.current()
+        layers = ", ".join(f"{layer.name} ({layer.units:,})" for layer in run.model.layers.values())
+        correct, total = _correct(run), len(run.test)
+        lines = [
+            f"{run.name}{run.circumstances}: {run.model.size:,} parameters in {textwrap.shorten(layers, 80)}",
+            f"Reads {correct:,} of {total:,} {'given' if run.data.one_set else 'test'} images ({correct / total:.1%}). "
+            f"Data: {run.data.name}"
+            + (f", frame {run.recipe.frame}" if run.recipe.frame else "")
+            + (f", shuffle {run.recipe.shuffle}" if run.recipe.shuffle != "none" else ""),
+        ]
+        if not run.history:
+            return "\n".join([*lines, "No curves or timeline"])
+        clock = "solver's pass" if run.recipe.architecture == "linear" else run.clock
+        timeline = f"Curves to {clock} {run.history[-1].number}, of which {run.kept} is kept. Timeline: "
+        return "\n".join([*lines, textwrap.fill(timeline + ", ".join(map(str, run.epochs)), 100)])
 
     def _view(self, **changes: Any) -> "Run":
         view = copy.copy(self)
@@ -181,13 +237,18 @@ class Run:
 
     @cached_property
     def _digest(self) -> str:
-        build = repr(self.model), json.dumps(self.model.blueprint)
-        about = self.recipe, self.data.cache_key, build, self.kept, self.epochs, self.history, self.origin
-        digest = hashlib.sha256(repr(about).encode())
-        for epoch in self.epochs:
-            weights = self.model.state_dict() if epoch == self.kept else self.snapshots[epoch]
-            for name in sorted(weights):
-                digest.update(weights[name].contiguous().numpy().tobytes())
+        networks = json.dumps(self.model.blueprint), self._fingerprints
+        about = self.recipe, self.data.cache_key, networks, self.kept, self.history, self.origin, self.clock
+        return hashlib.sha256(repr(about).encode()).hexdigest()
+
+    def _fingerprint(self, epoch: int) -> str:
+        """A digest of one epoch's layers and weights, as they are now."""
+        model = self._models.get(epoch, self._models[self.kept])
+        weights = model.state_dict() if epoch in self._models else self.snapshots[epoch]
+        digest = hashlib.sha256(repr(model).encode())
+        for name in sorted(weights):
+            digest.update(str(weights[name].device).encode())
+            digest.update(weights[name].cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()
 
     @property
@@ -197,3 +258,12 @@ class Run:
     @property
     def nbytes(self) -> int:
         return 4 * self.model.size * len(self.epochs)
+
+
+@measured
+def _correct(run: Run) -> int:
+    """How many test images it reads. Where the history says, that spares a pass over them."""
+    rows = [row for row in run.history if row.number == run.epoch]
+    if rows and run.watched == "test" and not run.model.off:
+        return round(rows[0].watched_accuracy * len(run.test))
+    return int((scores_of(run.model, run.test).argmax(1).numpy() == run.test.labels).sum())

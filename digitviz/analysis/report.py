@@ -69,9 +69,13 @@ def validation_correct(run: Run) -> int | None:
     return round(kept.watched_accuracy * split_sizes(run.data, run.recipe)["validation"])
 
 
+def _splits(run: Run) -> dict[str, int]:
+    return {"test": len(run.test)} if run.data.one_set else split_sizes(run.data, run.recipe)
+
+
 def sections(run: Run, linear: Run | None) -> dict[str, str]:
     """The report, as plain text by heading. `linear` is the linear network for the same images, if there is one."""
-    data, sizes = run.data, split_sizes(run.data, run.recipe)
+    data, sizes = run.data, _splits(run)
     against = linear is not None and linear.cache_key != run.cache_key
     result = f"On the test images it reads {score(run)} and makes {counted(score(run).wrong, 'mistake')}. "
     if (validated := validation_correct(run)) is not None:
@@ -121,7 +125,7 @@ def facts(run: Run, linear: Run | None = None) -> Facts:
         [(layer.name, layer.kind, layer.units, layer.parameters) for layer in model.layers.values()],
         run.data.name,
         f"{run.data.about} {describe_arrangement(run.recipe)}",
-        split_sizes(run.data, run.recipe),
+        _splits(run),
         sections(run, linear),
     )
 

@@ -99,8 +99,8 @@ def _caveat(run: Run, layer: str) -> str:
 def _outlook(run: Run, layer: str, unit: int) -> str:
     alive = [epoch for epoch in run.epochs if unit not in activity(run.at(epoch), layer).dead]
     before, after = [epoch for epoch in alive if epoch < run.epoch], [epoch for epoch in alive if epoch > run.epoch]
-    past = f"It was last seen active at epoch {before[-1]}. " if before else ""
-    return past + (f"By epoch {after[0]} it is active." if after else _can_it_learn(run, layer))
+    past = f"It was last seen active at {run.clock} {before[-1]}. " if before else ""
+    return past + (f"By {run.clock} {after[0]} it is active." if after else _can_it_learn(run, layer))
 
 
 def _can_it_learn(run: Run, layer: str) -> str:

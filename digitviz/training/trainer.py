@@ -11,9 +11,10 @@ from torch.nn.functional import cross_entropy
 
 from digitviz import networks, transforms
 from digitviz.datasets import Dataset
+from digitviz.errors import UserError
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
-from digitviz.run import Epoch, Examples, Run, examples, scores_of, split_sizes
+from digitviz.run import Epoch, Examples, Run, examples, scores_of, split_sizes, watched_split
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import Diverged, descend
 
@@ -35,6 +36,8 @@ Watcher = Callable[[Progress], None]
 
 
 def untrained(recipe: Recipe, data: Dataset, seed: int | None) -> Network:
+    if data.one_set:
+        raise UserError(f"Nothing can be trained on {data.name}, which has only test images. Give data=(train, test).")
     return networks.build(recipe, transforms.input_shape(data.shape, recipe), len(data.classes), seed)
 
 
@@ -43,13 +46,12 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
     model = untrained(recipe, data, recipe.seed)
     validated = "validation" in split_sizes(data, recipe)
     training = examples(data, recipe, "train")
-    sample = training[:: math.ceil(len(training) / TRAIN_SAMPLE)]
-    watched = examples(data, recipe, "validation" if validated else "test")
+    history_row = evaluator(training, examples(data, recipe, watched_split(data, recipe)))
     progress = Progress(model=model)
     snapshots: dict[int, Weights] = {}
 
     def record(epoch: int) -> None:
-        row = Epoch(epoch, *evaluate(model.eval(), sample), *evaluate(model, watched))
+        row = history_row(epoch, model.eval())
         if not np.isfinite(row).all():
             raise Diverged(recipe)
         progress.history.append(row)
@@ -78,6 +80,12 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
 def best_epoch(losses: list | np.ndarray, validated: bool) -> np.ndarray:
     """The epoch to keep, given the watched losses from epoch 1 on, shape (epochs, ...)."""
     return np.argmin(losses, axis=0) + 1 if validated else np.full(np.shape(losses)[1:], len(losses))
+
+
+def evaluator(training: Examples, watched: Examples) -> Callable[[int, Network], Epoch]:
+    """A function that measures one row of a history."""
+    sample = training[:: math.ceil(len(training) / TRAIN_SAMPLE)]
+    return lambda number, model: Epoch(number, *evaluate(model, sample), *evaluate(model, watched))
 
 
 def evaluate(model: Network, these: Examples) -> tuple[float, float]:

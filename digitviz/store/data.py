@@ -1,5 +1,6 @@
 """Data sets by name: the built-in ones and the user's."""
 
+from contextlib import suppress
 from dataclasses import replace
 from threading import Condition
 
@@ -26,23 +27,35 @@ def _load(home: str, name: str, fingerprint: str) -> Dataset:
     """The arguments are the cache's key: a data set is held once, however many networks use it."""
     folder = folders.data_folder(name)
     with folders.reading(folder) as about:
-        details = {key: about[key] for key in ("fingerprint", "peak", "about", "caveat")}
+        details = {key: about[key] for key in ("fingerprint", "peak", "about", "caveat", "one_set") if key in about}
         data = datasets.from_file(folder / "images.npz", name=name, classes=tuple(about["classes"]), **details)
 
     def read(split: str) -> np.ndarray:
         with folders.reading(folder):
             return data.read(split)
 
+    if about.get("attached"):  # its files may go while a run still needs it
+        return replace(data, read={split: read(split) for split in data.labels}.__getitem__)
     return replace(data, read=read)
 
 
-def save(data: Dataset) -> None:
+def attach(data: Dataset) -> Dataset:
+    """A network's data as the store has it. What is not there yet is stored, under a name made from its content."""
+    name = f"custom-{data.fingerprint[:8]}"
+    for known in (data.name, name):
+        with suppress(UserError):
+            if (stored := load(known)).fingerprint == data.fingerprint:
+                return stored
+    save(data := replace(data, name=name), attached=True)
+    return data
+
+
+def save(data: Dataset, attached: bool = False) -> None:
     """Add a data set to the shared list, under its name."""
     folders.check_free(data.name)
     arrays: dict = {f"x_{split}": data.pixels(split) for split in data.labels}
     arrays |= {f"y_{split}": labels for split, labels in data.labels.items()}
     with folders.writing(folders.data_folder(data.name)) as draft:
         np.savez(draft / "images.npz", **arrays)
-        folders.write_about(
-            draft, {key: getattr(data, key) for key in ("fingerprint", "peak", "classes", "about", "caveat")}
-        )
+        details = {key: getattr(data, key) for key in ("fingerprint", "peak", "classes", "about", "caveat", "one_set")}
+        folders.write_about(draft, details | {"attached": attached})

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 from digitviz.datasets import ARTIFACTS, BUILT_IN
@@ -19,6 +20,7 @@ from digitviz.recipe import SHIPPED
 
 FORMAT = 2
 CACHED = "run-"  # the names of unnamed runs begin so
+ABOUT = "about.json"
 OWN_NETWORK, OWN_DATA = "my.network", "my.data"  # a visitor's uploads; no stored name has a dot
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,47}", re.IGNORECASE | re.ASCII)
 
@@ -39,7 +41,11 @@ def data_folder(name: str) -> Path:
 
 def network_names() -> list[str]:
     """The shipped networks, then the user's named ones."""
-    return [*SHIPPED, *_names_in(home() / "networks")]
+    return [*SHIPPED, *added_networks()]
+
+
+def added_networks() -> list[str]:
+    return _names_in(home() / "networks")
 
 
 def data_names() -> list[str]:
@@ -55,9 +61,31 @@ def check_free(name: str) -> None:
         raise UserError(f"The name {name!r} is taken. Choose another{way_out}.")
 
 
+def version(folder: Path) -> tuple[int, int] | None:
+    """It changes whenever what a folder holds is replaced."""
+    with suppress(OSError):
+        status = (folder / ABOUT).stat()
+        return status.st_ino, status.st_mtime_ns
+    return None
+
+
 @contextmanager
-def writing(folder: Path) -> Iterator[Path]:
-    """Yield a draft folder to fill, then rename it into place in one step. A folder already there is left alone."""
+def locked() -> Iterator[None]:
+    """One process at a time may replace or remove things. Readers need no lock."""
+    try:
+        home().mkdir(parents=True, exist_ok=True)
+        with FileLock(home() / ".lock"):
+            yield
+    except OSError as error:
+        raise UserError(f"Could not change {home()}: {error.strerror}. Make room, or set DIGITVIZ_HOME.") from error
+
+
+@contextmanager
+def writing(folder: Path, replace: bool = False) -> Iterator[Path]:
+    """Yield a draft folder to fill, then put it in place in one step.
+
+    A folder already there is left alone, unless it is to be replaced. Then the draft's files must have new names.
+    """
     drafts = folder.parent / ".drafts"
     try:
         drafts.mkdir(parents=True, exist_ok=True)
@@ -71,12 +99,25 @@ def writing(folder: Path) -> Iterator[Path]:
             for path in draft.iterdir():
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
-            draft.rename(folder)
+            if replace:
+                _move_into(folder, draft)
+            else:
+                draft.rename(folder)
     except OSError as error:
-        if (folder / "about.json").exists():
+        if not replace and (folder / ABOUT).exists():
             raise UserError(f"The name {folder.name!r} was taken meanwhile. Choose another.") from error
         cause = error.strerror or error
         raise UserError(f"Could not save {folder.name}: {cause}. Make room, or set DIGITVIZ_HOME.") from error
+
+
+def _move_into(folder: Path, draft: Path) -> None:
+    """A folder cannot be renamed over another, but a file can. So about.json, which names the others, goes last."""
+    old = [path for path in folder.iterdir() if path.name != ABOUT]
+    for path in sorted(draft.iterdir(), key=lambda path: path.name == ABOUT):
+        path.replace(folder / path.name)
+    for path in old:
+        with suppress(OSError):  # on Windows, while it is being read; it goes the next time
+            path.unlink()
 
 
 def delete(folder: Path) -> None:
@@ -92,9 +133,22 @@ def remove(name: str) -> None:
     folder = data_folder(name) if name in data_names() else network_folder(name)
     if not folder.is_dir():
         raise UserError(f"There is no network or data set called {name!r}. See: digitviz list")
-    if users := [network for network in network_names() if _data_of(network) == name]:
-        raise UserError(f"{name} is the data of {', '.join(users)}. Remove those networks first.")
-    delete(folder)
+    with locked():
+        if users := [network for network in network_names() if _data_of(network) == name]:
+            raise UserError(f"{name} is the data of {', '.join(users)}. Remove those networks first.")
+        delete(folder)
+        remove_unused_data()
+
+
+def remove_unused_data() -> None:
+    """Data that came attached to networks goes with the last of them. Data that the user named stays."""
+    used = [_data_of(network) for network in added_networks()]
+    if None in used:  # a network that cannot be read now may need any of it
+        return
+    for name in set(_names_in(home() / "data")) - set(used):
+        with suppress(UserError), reading(data_folder(name)) as about:
+            if about.get("attached"):
+                delete(data_folder(name))
 
 
 def _data_of(network: str) -> str | None:
@@ -104,14 +158,14 @@ def _data_of(network: str) -> str | None:
 
 
 def write_about(folder: Path, about: dict[str, Any]) -> None:
-    (folder / "about.json").write_text(json.dumps({"format": FORMAT, **about}, indent=1) + "\n", encoding="utf-8")
+    (folder / ABOUT).write_text(json.dumps({"format": FORMAT, **about}, indent=1) + "\n", encoding="utf-8")
 
 
 @contextmanager
 def reading(folder: Path) -> Iterator[dict[str, Any]]:
     """Yield a folder's about.json. Whatever goes wrong while its files are read means that they are damaged."""
     try:
-        about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
+        about = json.loads((folder / ABOUT).read_text(encoding="utf-8"))
         if about["format"] > FORMAT:
             raise UserError(
                 f"{folder.name} was saved by a newer digitviz (format {about['format']}). Upgrade to open it."

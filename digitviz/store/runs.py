@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import logging
+import uuid
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -24,19 +25,34 @@ from digitviz.store import folders
 from digitviz.training import trainer
 
 CACHE_BYTES = 500 << 20
-MEASUREMENTS = "measurements.safetensors"
+WEIGHTS, MEASUREMENTS = "weights.safetensors", "measurements.safetensors"
 
 
 def load(name: str) -> Run:
     folder = folders.network_folder(name)
     if not folder.is_dir():
         raise UserError(f"There is no network called {name!r}. There are: {', '.join(folders.network_names())}.")
+    while True:
+        version = folders.version(folder)
+        try:
+            return _read(folder, name)
+        except UserError:
+            if folders.version(folder) == version:  # or else it was replaced meanwhile
+                raise
+
+
+def _file(folder: Path, about: dict[str, Any], name: str) -> Path:
+    """A run that replaced another has a prefix to its files' names, since for a moment both lay in the folder."""
+    return folder / (about.get("prefix", "") + name)
+
+
+def _read(folder: Path, name: str) -> Run:
     with folders.reading(folder) as about:
         recipe = Recipe(**about["recipe"])
         data = stored_data.load(recipe.data)
         if data.fingerprint != about["data_fingerprint"]:
             raise UserError(f"{name} was trained on other images than those now called {recipe.data}.")
-        packed = (folder / "weights.safetensors").read_bytes()
+        packed = _file(folder, about, WEIGHTS).read_bytes()
         if hashlib.sha256(packed).hexdigest() != about["weights_sha256"]:
             raise ValueError("not the weights that were saved")
         snapshots: dict[int, Weights] = {}
@@ -45,7 +61,9 @@ def load(name: str) -> Run:
             snapshots.setdefault(int(epoch), {})[parameter] = values
         model = _network(about, recipe, data, snapshots.pop(about["kept"]))
         history = tuple(Epoch(**row) for row in about["history"])
-        run = Run(recipe, data, model, name, about["kept"], history, snapshots, about["origin"])
+        run = Run(
+            recipe, data, model, name, about["kept"], history, snapshots, about["origin"], about.get("clock", "epoch")
+        )
         run.measurements.update(_measurements_in(folder, about))
         return run
 
@@ -62,7 +80,7 @@ def _network(about: dict[str, Any], recipe: Recipe, data: Dataset, weights: Weig
 
 def _measurements_in(folder: Path, about: dict[str, Any]) -> dict[str, np.ndarray]:
     """They only save time, so any that are damaged or belong to other weights are left to be measured again."""
-    if not (path := folder / MEASUREMENTS).exists():
+    if not (path := _file(folder, about, MEASUREMENTS)).exists():
         return {}
     packed, described = path.read_bytes(), dict(about)
     if described.pop("measurements_sha256", None) != _seal(packed, described):
@@ -77,14 +95,16 @@ def _seal(packed: bytes, about: dict[str, Any]) -> str:
     return hashlib.sha256(packed + json.dumps(described, sort_keys=True).encode()).hexdigest()
 
 
-def save(run: Run, name: str) -> Run:
-    """Add a run to the shared list. Nothing is ever overwritten."""
-    folders.check_free(name)
-    write(run, folders.network_folder(name))
+def save(run: Run, name: str, replace: bool = False) -> Run:
+    """Add a run to the shared list. With `replace`, under `folders.locked`, it may take the place of an added one."""
+    replace = replace and name in folders.added_networks()
+    if not replace:
+        folders.check_free(name)
+    write(run, folders.network_folder(name), replace)
     return run.renamed(name)
 
 
-def write(run: Run, folder: Path) -> None:
+def write(run: Run, folder: Path, replace: bool = False) -> None:
     run = run.at(run.kept)
     snapshots = {**run.snapshots, run.kept: run.model.state_dict()}
     packed = safetensors.torch.save(
@@ -102,10 +122,12 @@ def write(run: Run, folder: Path) -> None:
         "network": blueprints.describe(run.model),
         "kept": run.kept,
         "history": [row._asdict() for row in run.history],
+        "clock": run.clock,
+        "prefix": f"{uuid.uuid4().hex[:8]}-" if replace else "",
     }
-    with folders.writing(folder) as draft:
-        (draft / "weights.safetensors").write_bytes(packed)
-        (draft / MEASUREMENTS).write_bytes(measurements)
+    with folders.writing(folder, replace) as draft:
+        _file(draft, about, WEIGHTS).write_bytes(packed)
+        _file(draft, about, MEASUREMENTS).write_bytes(measurements)
         folders.write_about(draft, {**about, "measurements_sha256": _seal(measurements, about)})
 
 

@@ -17,7 +17,7 @@ from digitviz.store.folders import OWN_DATA
 
 
 @loaded
-def _load(folder: Path, written: int) -> Run:
+def _load(folder: Path, written: int, version: tuple[int, int] | None) -> Run:
     return runs.load(folder.name)
 
 
@@ -30,7 +30,7 @@ def shared(name: str) -> Run:
         written = folder.stat().st_mtime_ns
     except (UserError, OSError):
         raise UserError(f"The network {name[:60]} is not on this server.") from None
-    return _load(folder, written)
+    return _load(folder, written, folders.version(folder))
 
 
 def network(name: str) -> Run:

@@ -11,6 +11,8 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
 
 import digitviz
 from benchmarks.table import Row, versus
@@ -61,6 +63,26 @@ def multiply_rate() -> float:
     return 2 * len(square) ** 3 / min(timed(lambda a=a: a @ a)[0] for a in both for _ in range(4))
 
 
+def cost_of_watching(loop: str, clock: str) -> float:
+    """The time in `record` as a share of the rest of three epochs of a 784-128-10 MLP, by plain SGD at batch 64."""
+    data = digitviz.load_data("mnist")
+    x, y = torch.from_numpy(data.images("train")), torch.from_numpy(data.labels["train"])
+    model = nn.Sequential(nn.Flatten(), nn.Linear(784, 128), nn.ReLU(), nn.Linear(128, 10))
+    optimiser, log = torch.optim.SGD(model.parameters(), 0.1), digitviz.watch(model)
+    recording, start = 0.0, time.perf_counter()
+    for _ in range(3):
+        slices = ((x[rows], y[rows]) for rows in torch.randperm(len(y)).split(64))
+        for images, labels in DataLoader(TensorDataset(x, y), 64, shuffle=True) if loop == "DataLoader" else slices:
+            optimiser.zero_grad()
+            nn.functional.cross_entropy(model(images), labels).backward()
+            optimiser.step()
+            if clock == "step":
+                recording += timed(log.record)[0]
+        if clock == "epoch":
+            recording += timed(log.record)[0]
+    return recording / (time.perf_counter() - start - recording)
+
+
 def rows() -> Iterator[Row]:
     targets = {"mnist-mlp": "10×, 221 wrong", "mnist-linear": "6×", "mnist-mlp-shifted": "", "mnist-linear-shifted": ""}
     yield Row("Train `digits-mlp`", f"{ours(Recipe())[0]:.2f} s", target="0.5 s")
@@ -68,6 +90,9 @@ def rows() -> Iterator[Row]:
     yield Row("200 trainings of `digits-mlp`", f"{seconds:.1f} s", target="5 s")
     seconds, _ = timed(lambda: shift.offset_map(replace(digitviz.load("mnist-mlp"))))
     yield Row("The map of 81 shifts for `mnist-mlp`", f"{seconds:.1f} s", target="2 s")
+    for clock in ("epoch", "step"):
+        costs = [f"+{cost_of_watching(loop, clock):.1%} with {loop}" for loop in ("DataLoader", "slicing")]
+        yield Row(f"`watch` an MNIST MLP, with a record at every {clock}", "; ".join(costs), target="15%")
     mine, theirs = {}, {}
     for name, target in targets.items():
         theirs[name], mine[name] = peer(name), ours(SHIPPED[name])

@@ -10,9 +10,10 @@ from digitviz.recipe import Recipe
 
 if TYPE_CHECKING:
     from digitviz.datasets import Dataset
+    from digitviz.own.watching import Log
     from digitviz.run import Run
 
-__all__ = ["Recipe", "UserError", "add_network", "load", "load_data", "train"]
+__all__ = ["Recipe", "UserError", "add_network", "from_model", "load", "load_data", "train", "watch"]
 
 
 def load(name: str) -> Run:
@@ -29,27 +30,49 @@ def load_data(name: str) -> Dataset:
     return data.load(name)
 
 
-def add_network(
-    model: Any, data: str = "mnist", name: str = "mine", scaling: str | None = None, untrained: bool = False
-) -> Run:
-    """Store a checked copy of a torch module or a fitted scikit-learn classifier, for every page to show.
+def from_model(model: Any, data: Any = "mnist", scaling: str | None = None, name: str | None = None) -> Run:
+    """A checked copy of a torch module or a fitted scikit-learn classifier. Nothing is stored.
 
-    `scaling` says what pixels it was trained on: "0-1", "0-255", "0-16", or a mean and deviation as "0.1307,0.3081".
-    Without it they go from 0 to 1, with a warning or an error if another fits better. A model that scores near chance
-    is refused, unless it is `untrained`.
+    `data` is a data set's name, (images, labels), a torch Dataset or a DataLoader, all of which is scored; or a pair
+    of those, (train, test). `scaling` says what pixels the model was trained on: "0-1", "0-255", "0-16", or a mean and
+    deviation as "0.1307,0.3081". Without it, the model gets your own images as they are, and others from 0 to 1.
     """
-    from digitviz.analysis.units import measure_all
-    from digitviz.importing.networks import from_model
-    from digitviz.store import folders, runs
+    from digitviz.own import opening
 
-    folders.check_free(name)
-    run = from_model(model, load_data(data), scaling, untrained)
-    measure_all(run)
-    return runs.save(run, name)
+    return opening.from_model(model, data, scaling, name)
+
+
+def watch(model: Any, data: Any = "mnist", scaling: str | None = None, name: str | None = None) -> Log:
+    """Follow a torch module as you train it: call `log.record(epoch=...)` in your loop, and then read `log.run`.
+
+    The arguments are those of `from_model`.
+    """
+    from digitviz.own.watching import Log
+
+    return Log(model, data, scaling, name)
+
+
+def add_network(
+    model: Any,
+    data: Any = None,
+    name: str = "mine",
+    scaling: str | None = None,
+    untrained: bool = False,
+    replace: bool = False,
+) -> Run:
+    """Store a Run, with its curves and timeline, or a model, for every page to show.
+
+    `data` and `scaling` are as for `from_model`, but a Run has its own. A model that scores near chance is refused,
+    unless it is `untrained`. With `replace`, it takes the place of a network that you added under this name.
+    """
+    from digitviz.own import adding
+
+    return adding.add_network(model, data, name, scaling, untrained, replace)
 
 
 def train(recipe: Recipe) -> Run:
     """Train a recipe from its seed. Nothing is looked up or stored."""
+    from digitviz.relatives import recipe_title
     from digitviz.training import trainer
 
-    return trainer.train(recipe, load_data(recipe.data))
+    return trainer.train(recipe, load_data(recipe.data)).renamed(recipe_title(recipe))

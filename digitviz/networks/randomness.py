@@ -1,7 +1,11 @@
 """torch's layers draw from one generator, which all threads share. Here each user of it gets a stream of their own."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Lock
 
+import numpy as np
 import torch
 
 _turn = Lock()
@@ -25,3 +29,18 @@ class RandomNumbers:
         others = torch.get_rng_state()
         torch.set_rng_state(self.state)
         self.state = others
+
+
+@contextmanager
+def seeded() -> Iterator[None]:
+    """For running a user's code: torch, NumPy and Python draw from seed 0, and afterwards go on as if they had not."""
+    states = torch.get_rng_state(), np.random.get_state(), random.getstate()
+    torch.default_generator.manual_seed(0)
+    np.random.seed(0)
+    random.seed(0)
+    try:
+        yield
+    finally:
+        torch.set_rng_state(states[0])
+        np.random.set_state(states[1])
+        random.setstate(states[2])

@@ -11,7 +11,7 @@ from digitviz.importing.archives import read_npz
 from digitviz.importing.data.options import MOST_CLASSES
 from digitviz.importing.data.parts import Files, Part, Reading, blaming, quoted, split_of, words
 
-_ROLES = {
+ROLES = {
     **dict.fromkeys(["x", "image", "images", "imgs", "pixels", "data"], "images"),
     **dict.fromkeys(["y", "label", "labels", "target", "targets"], "labels"),
 }
@@ -55,7 +55,7 @@ def _npz(name: str, content: bytes, reading: Reading) -> list[Found]:
     found = []
     for key, array in arrays.items():
         said = words(name if key == "arr_0" else key)  # train-labels.npz with one unnamed array
-        if roles := {_ROLES[word] for word in said if word in _ROLES}:
+        if roles := {ROLES[word] for word in said if word in ROLES}:
             found.append((f"{name}: {key}", "labels" if "labels" in roles else "images", array))
     if not found:
         raise UserError(f"It holds {keys}. Name the arrays images and labels, or x_train, y_train, x_test and y_test.")

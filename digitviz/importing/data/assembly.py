@@ -33,12 +33,19 @@ def assemble(name: str, found: list[Part], reading: Reading) -> Dataset:
 
     labels = {split: labels[split] for split in SPLITS if split in labels}
     pixels = {split: np.require(pixels[split], requirements=["C", "W"]) for split in labels}
+    digest = fingerprint(pixels, labels, peak, classes)
+    caveat = "" if "test" in parts else "The test images were drawn from the same collection as the training images."
+    return Dataset(name, digest, labels, pixels.__getitem__, peak, classes, " ".join(reading.notes), caveat)
+
+
+def fingerprint(
+    pixels: dict[str, np.ndarray], labels: dict[str, np.ndarray], peak: int, classes: tuple[str, ...]
+) -> str:
     digest = hashlib.sha256(json.dumps([classes, peak, {split: pixels[split].shape for split in labels}]).encode())
     for split in labels:
         digest.update(pixels[split].data)
         digest.update(labels[split].data)
-    caveat = "" if "test" in parts else "The test images were drawn from the same collection as the training images."
-    return Dataset(name, digest.hexdigest(), labels, pixels.__getitem__, peak, classes, " ".join(reading.notes), caveat)
+    return digest.hexdigest()
 
 
 def _by_split(found: list[Part]) -> dict[str, Part]:

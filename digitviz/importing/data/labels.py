@@ -27,7 +27,7 @@ def classify(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.nda
     if unseen := [value for value in found if value not in trained]:
         raise UserError(f"No training image has the label {quoted(unseen[0])}, though other images do.")
 
-    names = tuple(map(_name, reading.options.classes or reading.classes))
+    names = tuple(map(class_name, reading.options.classes or reading.classes))
     places = _places(found, names, reading) if names else range(len(found))
     names = names or tuple(map(str, found))
     if not 2 <= len(names) <= MOST_CLASSES:
@@ -40,6 +40,19 @@ def classify(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.nda
     listed = ", ".join(f"{quoted(name)} ({size:,})" for name, size in zip(names, sizes, strict=True))
     reading.note(f"The {len(names)} classes, with their numbers of images, are {listed}.")
     return numbers, names
+
+
+def as_outputs(part: Part, outputs: list[str], names: tuple[str, ...], reading: Reading) -> np.ndarray:
+    """Class numbers for a model that is already there: `outputs` has the label of each, and none may be renumbered."""
+    written = _one_each(part.labels, len(part.images), reading)
+    values, known = _values(set(written)), _values(set(outputs))
+    places = {name: place for place, name in enumerate(names)} | {known[x]: place for place, x in enumerate(outputs)}
+    if stray := [value for value in values.values() if value not in places]:
+        raise UserError(
+            f"The label {quoted(stray[-1])} is not one of the model's {len(outputs)} outputs, "
+            f"which stand for {quoted(', '.join(outputs))}."
+        )
+    return np.array([places[values[label]] for label in written], np.int64)
 
 
 def _one_each(labels: np.ndarray, images: int, reading: Reading) -> list[str]:
@@ -59,7 +72,7 @@ def _values(labels: set[str]) -> dict:
     """Whole numbers if they are all numbers, so that 3.0 is 3 and 10 comes after 9; otherwise names."""
     numbers = {label: value for label in sorted(labels) if (value := number(label)) is not None}
     if len(numbers) < len(labels):
-        return {label: _name(label) for label in sorted(labels)}
+        return {label: class_name(label) for label in sorted(labels)}
     if broken := [label for label, value in numbers.items() if not value.is_integer() or abs(value) > 2**53]:
         raise UserError(f"{quoted(broken[0])} cannot be a label. Labels are whole numbers or names.")
     return {label: int(value) for label, value in numbers.items()}
@@ -85,7 +98,7 @@ def _places(found: list, names: tuple[str, ...], reading: Reading) -> list[int]:
     return list(range(len(found)))
 
 
-def _name(text: str) -> str:
+def class_name(text: str) -> str:
     """Markup and formulas are kept as they are, for whatever shows a name shows it as text."""
     name = " ".join("".join(letter if letter.isprintable() else " " for letter in text[: 4 * LONGEST_NAME]).split())
     if not 0 < len(name) <= LONGEST_NAME:

@@ -14,13 +14,13 @@ def standardise(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.
     pixels = {}
     for split, part in parts.items():
         with blaming(part.source):
-            pixels[split] = _compact(_shaped(part.images, reading))
-    train, peak = pixels["train"], _peak(pixels["train"])
+            pixels[split] = _compact(shaped(part.images, reading))
+    train, peak = pixels["train"], peak_of(pixels["train"])
     for split, images in pixels.items():
         pair = f"{quoted(parts['train'].source)} and {quoted(parts[split].source)}"
         if images.shape[1:] != train.shape[1:]:
             raise UserError(f"{pair} have images of different shapes: {train.shape[1:]} and {images.shape[1:]}.")
-        if _peak(images) != peak and images.any():
+        if peak_of(images) != peak and images.any():
             raise UserError(f"{pair} have different scales: their pixels reach {train.max():g} and {images.max():g}.")
         if images.max() > peak:
             pixels[split] = np.minimum(images, peak)
@@ -45,7 +45,7 @@ def _ink_high(pixels: dict[str, np.ndarray], peak: int, reading: Reading) -> dic
     return pixels
 
 
-def _shaped(images: np.ndarray, reading: Reading) -> np.ndarray:
+def shaped(images: np.ndarray, reading: Reading) -> np.ndarray:
     if images.dtype.kind not in "biuf" or images.ndim < 2 or not images.size:
         raise UserError(f"Expected images, but found {images.dtype.name} of shape {images.shape}.")
     if not 0 <= images.min() <= images.max() <= 255:  # NaN fails this too
@@ -73,7 +73,7 @@ def _compact(images: np.ndarray) -> np.ndarray:
     return whole if whole is images or np.array_equal(whole, images) else images.astype(np.float32, copy=False)
 
 
-def _peak(images: np.ndarray) -> int:
+def peak_of(images: np.ndarray) -> int:
     """Resizing can overshoot a little, and 1.02 does not mean that the values run to 16."""
     highest = images.max()
     return next(peak for peak in PEAKS if highest <= peak * 1.05)

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from contextlib import redirect_stderr, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stderr, suppress
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,15 @@ from torch.utils._pytree import tree_leaves
 from digitviz.errors import UserError
 from digitviz.networks.graph import Graph
 from digitviz.networks.graph_builder import Batch, Builder, Value
-from digitviz.networks.network import copy_of
+from digitviz.networks.network import Weights, copy_of
+from digitviz.networks.randomness import seeded
 from digitviz.networks.tracing import Intercept, tensors_in
 
 FEW, MORE = 3, 5  # images in the two batches that are exported: a size that follows the batch differs between them
 _UNCHANGED = {"dropout", "clone", "alias", "detach", "contiguous"}
 _RENAMED = {"view": "reshape", "_unsafe_view": "reshape"}  # a view would depend on how the images lie in memory
 _PLACEMENT = {"device", "layout", "pin_memory", "memory_format"}
+_PARALLEL = nn.DataParallel, nn.parallel.DistributedDataParallel
 _DEPENDS_ON_BATCH = "This model takes other steps for other numbers of images, so no one graph can stand for it."
 
 
@@ -42,20 +45,71 @@ class _Scores(nn.Module):
 
 def capture(model: nn.Module, images: np.ndarray, classes: int) -> tuple[Graph, Tensor]:
     """The model's graph, and its own probabilities for (n, height, width) images. The model is left as it is."""
-    pixels = torch.tensor(images[:, None], dtype=torch.float32)
-    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]), torch.inference_mode(False):
-        module, outputs = _fit_to_images(_evaluation_copy(model), pixels, classes)
+    with _fitted(model, images, classes) as (module, outputs):
+        (graph,) = _graphs(module, images, outputs, [state_of(module.model)])
+    return graph, outputs if _are_probabilities(outputs) else outputs.softmax(1)
+
+
+def capture_states(model: nn.Module, images: np.ndarray, classes: int, states: Iterable[Weights]) -> list[Graph]:
+    """The model's graph in each of these states. It is exported only once, which is the slow part."""
+    with _fitted(model, images, classes) as (module, outputs):
+        return list(_graphs(module, images, outputs, states))
+
+
+def count_outputs(model: nn.Module, images: np.ndarray, likely: int) -> int:
+    with _fitted(model, images, likely) as (_, outputs):
+        return outputs.shape[1]
+
+
+def state_of(model: nn.Module) -> Weights:
+    """Its very parameters and buffers. Unlike a state dict, this runs no hook and has a shared tensor once."""
+    model = _unwrapped(model)
+    return dict(model.named_parameters()) | dict(model.named_buffers())
+
+
+def copy_in_state(model: nn.Module, state: Weights) -> nn.Module:
+    with torch.inference_mode(False):
+        return _load(_evaluation_copy(model), state)
+
+
+@torch.no_grad()
+def _load(model: nn.Module, state: Weights) -> nn.Module:
+    for name, values in state_of(model).items():
+        values.copy_(state[name])
+    return model
+
+
+@contextmanager
+def _fitted(model: nn.Module, images: np.ndarray, classes: int) -> Iterator[tuple[_Scores, Tensor]]:
+    with warnings.catch_warnings(action="ignore"), seeded(), torch.inference_mode(False):
+        yield _fit_to_images(_evaluation_copy(model), _as_batch(images), classes)
+
+
+def _as_batch(images: np.ndarray) -> Tensor:
+    return torch.tensor(images[:, None], dtype=torch.float32)
+
+
+def _are_probabilities(outputs: Tensor) -> bool:
+    return bool((outputs >= 0).all()) and torch.allclose(outputs.sum(1), torch.ones(1), atol=1e-4)
+
+
+def _graphs(module: _Scores, images: np.ndarray, outputs: Tensor, states: Iterable[Weights]) -> Iterator[Graph]:
+    few, more = (_export(module, _as_batch(images[np.arange(count) % len(images)])) for count in (FEW, MORE))
+    for state in states:
+        _load(module.model, state)  # the exported programs hold the module's own tensors
         builder = Builder((images.shape[1], images.shape[2]))
-        few, more = (_export(module, pixels[torch.arange(count) % len(pixels)]) for count in (FEW, MORE))
         result = _translate(few, more, builder)
-    if (outputs >= 0).all() and torch.allclose(outputs.sum(1), torch.ones(1), atol=1e-4):  # they are probabilities
-        return builder.finish(builder.call("log", result)), outputs
-    return builder.finish(result), outputs.softmax(1)
+        yield builder.finish(builder.call("log", result) if _are_probabilities(outputs) else result)
+
+
+def _unwrapped(model: nn.Module) -> nn.Module:
+    while isinstance(model, _PARALLEL) or "_orig_mod" in model._modules:  # _orig_mod is what torch.compile wraps
+        model = next(model.children())
+    return model
 
 
 def _evaluation_copy(model: nn.Module) -> nn.Module:
-    while isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel) or hasattr(model, "_orig_mod"):
-        model = next(model.children())  # _orig_mod is what torch.compile wraps
+    model = _unwrapped(model)
     if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
         raise UserError(
             "This is a TorchScript model, which torch cannot export. Pass the module that it was made from."

@@ -78,18 +78,20 @@ def is_untrained(network: Network, these: Examples) -> bool:
     return torch.special.entr(probabilities).sum(1).mean().item() > UNSURE * math.log(probabilities.shape[1])
 
 
-def has_learned(counts: np.ndarray, data: Dataset, way_out: str) -> None:
+def why_unlearned(counts: np.ndarray, data: Dataset, way_out: str) -> str:
+    """Blank for a network that has learned these classes."""
     total = counts.sum()
     right, chance = counts.trace() / total, counts.sum(0) @ counts.sum(1) / total**2  # as in Cohen's kappa
-    score = f"This network reads {right:.1%} of {total:,} training images of {data.name}"
+    score = f"This network reads {right:.1%} of {total:,} {data.train_word} images of {data.name}"
     if outputs := scrambled(counts):
-        raise UserError(
+        return (
             f"{score}, but {counts.max(1).sum() / total:.1%} if its outputs stand for "
             f"{', '.join(data.classes[label] for label in np.argsort(outputs))}. "
             f"Number its classes as the data does: {', '.join(data.classes)}."
         )
     if right - chance < NEAR_CHANCE * (1 - chance):
-        raise UserError(
+        return (
             f"{score}, where chance gives {chance:.1%}. Was it trained on other data, on pixels scaled otherwise, or "
             f"with its classes in another order? {way_out}"
-        )
+        ).strip()
+    return ""

@@ -82,7 +82,7 @@ def _loss(scores: Tensor, labels: Tensor) -> float:
     return min(at(1), chance) ** 0.25 * min(at(2 ** (power / 2)) for power in range(-14, 16)) ** 0.75
 
 
-def scaling(network: Graph, pixels: list[Scaling], these: Examples) -> Guess:
+def scaling(network: Graph, pixels: list[Scaling], these: Examples, word: str = "training") -> Guess:
     def build(choice: Scaling) -> Graph:
         return network.rescaled(choice.scale, choice.offset)
 
@@ -90,9 +90,9 @@ def scaling(network: Graph, pixels: list[Scaling], these: Examples) -> Guess:
     if best == pixels[0]:
         return Guess(build(best), str(best))
     doubt = (
-        f"It seems to have been trained on {best}, which gives a lower loss on {len(these):,} training images. "
+        f"It seems to have been trained on {best}, which gives a lower loss on {len(these):,} {word} images. "
         f"With scaling {best.name} it reads {share_read(build(best), these):.1%} of them, "
-        f"and with {pixels[0].name} {share_read(network, these):.1%}."
+        f"and with {pixels[0].name} {share_read(build(pixels[0]), these):.1%}."
     )
     return Guess(build(best), str(best), doubt)
 

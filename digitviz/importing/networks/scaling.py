@@ -27,6 +27,25 @@ class Scaling(NamedTuple):
         return SCALINGS.get(self.name) or f"(pixel − {0 - self.offset / self.scale:g}) / {1 / self.scale:g}"
 
 
+def between(blank: float, ink: float) -> Scaling:
+    """The scaling that gives pixels this range."""
+    scale = ink - blank
+    names = {ends: name for name, ends in _RANGES.items()}
+    return Scaling(names.get((scale, blank), f"{0 - blank / scale:g},{1 / scale:g}"), scale, blank)
+
+
+def taken(stated: str | None, data: Dataset, given: Scaling | None) -> Scaling:
+    """The scaling that the user stated, or else that in which they gave the images, or else 0-1."""
+    if stated is None:
+        return given or Scaling()
+    wanted = _parse(stated, data)
+    if given and given.offset < 0:  # normalised images need not reach from blank to full ink, and are not stretched
+        slack = wanted.scale / 100
+        if wanted.offset - slack <= given.offset and given.offset + given.scale <= wanted.offset + wanted.scale + slack:
+            return given
+    return wanted
+
+
 def to_try(stated: str | None, data: Dataset) -> list[Scaling]:
     """The scaling that the user stated, or else the usual ones."""
     return [_parse(name, data) for name in (SCALINGS if stated is None else [stated])]

@@ -16,9 +16,7 @@ from digitviz.networks.graph import Graph
 
 def translate(model: Any, images: np.ndarray, data: Dataset) -> tuple[Graph, Tensor]:
     """A copy of the model, and its own probabilities for these images, both with the classes in the data's order."""
-    *scalers, classifier = [
-        step for _, step in getattr(model, "steps", [("", model)]) if step not in (None, "passthrough")
-    ]
+    *scalers, classifier = _steps(model)
     arrays, activation = _arrays(classifier)
     for scaler in reversed(scalers):
         arrays[0] = _with_scaler(*arrays[0], scaler)
@@ -32,6 +30,20 @@ def translate(model: Any, images: np.ndarray, data: Dataset) -> tuple[Graph, Ten
     network = layouts.build(layouts.Layout(layers, activations=(activation, activation), outputs=outputs), data.shape)
     with warnings.catch_warnings(action="ignore"):  # one that was fitted on a DataFrame misses the column names
         return network, torch.tensor(model.predict_proba(pixels)[:, outputs])
+
+
+def labels_of(model: Any) -> list[str]:
+    """The label that each of a classifier's outputs stands for."""
+    _arrays(_steps(model)[-1])  # which refuses anything else
+    return [_text(label) for label in model.classes_]
+
+
+def _text(label: Any) -> str:
+    return str(label) if isinstance(label, str) else f"{float(label):g}"
+
+
+def _steps(model: Any) -> list[Any]:
+    return [step for _, step in getattr(model, "steps", [("", model)]) if step not in (None, "passthrough")]
 
 
 def _with_scaler(weight: np.ndarray, bias: np.ndarray, scaler: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +80,7 @@ def _arrays(model: Any) -> tuple[list[tuple[np.ndarray, np.ndarray]], str]:
 def _outputs(classes: np.ndarray, data: Dataset) -> tuple[int, ...]:
     """Where each of the data's classes is among the model's, which may be their names or their numbers."""
     textual = isinstance(classes[0], str)
-    known = [str(label) if textual else f"{float(label):g}" for label in classes]
+    known = [_text(label) for label in classes]
     numbers = [str(number) for number in range(len(data.classes))]
     for wanted in (data.classes, numbers) if textual else (numbers, data.classes):
         if sorted(wanted) == sorted(known):

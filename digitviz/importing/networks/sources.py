@@ -27,25 +27,44 @@ class DoubtfulGuess(UserError):
         self.run, self.of_layout = run, of_layout
 
 
-def from_model(model: Any, data: Dataset, scaling: str | None = None, untrained: bool = False) -> Run:
-    """A checked copy of a torch module or a fitted scikit-learn classifier. The original is left as it is."""
+class WrongScaling(UserError):
+    """The model reads far more images if their pixels are scaled in another way."""
+
+
+def from_model(
+    model: Any,
+    data: Dataset,
+    scaling: str | None = None,
+    untrained: bool = False,
+    *,
+    given: Scaling | None = None,
+    strict: bool = True,
+) -> Run:
+    """A checked copy of a torch module or a fitted scikit-learn classifier. The original is left as it is.
+
+    `given` is the scaling in which the user gave the images. Unless `strict`, a bad score is only warned of.
+    """
     if isinstance(model, Network) and scaling is None:
         scaling = "0-1"
-    pixels, recipe = scalings.to_try(scaling, data), Recipe(data=data.name, architecture=IMPORTED)
+    pixels, recipe = scalings.taken(scaling, data, given), Recipe(data=data.name, architecture=IMPORTED)
     these = checks.sample(data, recipe)
-    network = _copy(model, pixels[0], these, data)
-    guess = guessing.scaling(network, pixels, these)
-    if guess.doubt:  # there is nobody to ask, and it may only be an unsure network
-        advice = f"{guess.doubt} Say which is true with scaling=."
-        if guessing.share_read(guess.network, these) > guessing.share_read(network, these) + 0.05:
-            raise UserError(advice)
-        warnings.warn(f"{advice} Until then it is taken to be 0-1.", stacklevel=3)
-        guess = Guess(network, str(pixels[0]))
-    origin = f"Copied from the {type(model).__name__}, and checked against it on {checks.COMPARED} training images."
+    network = _copy(model, pixels, these, data)
+    guess = Guess(network.rescaled(pixels.scale, pixels.offset), str(pixels))
+    best = guessing.scaling(network, [pixels, *scalings.to_try(None, data)], these, data.train_word)
+    if best.doubt:  # there is nobody to ask, and it may only be an unsure network
+        share, advice = guessing.share_read(best.network, these), f"{best.doubt} Say which is true with scaling=."
+        better = share > guessing.share_read(guess.network, these) + 0.05
+        if better and scaling is None and (strict or not guessing.is_low(share, these)):
+            raise WrongScaling(advice)
+        if better or (scaling is None and given is None):
+            warnings.warn(f"{advice} For now it is taken to be {pixels.name}.", stacklevel=4)
+    compared = f"{min(checks.COMPARED, len(these))} {data.train_word} images"
+    origin = f"Copied from the {type(model).__name__}, and checked against it on {compared}."
+    way_out = "To add an untrained network, pass untrained=True." if strict else ""
     try:
-        return _checked(guess, origin, recipe, data, untrained, "To add an untrained network, pass untrained=True.")
+        return _checked(guess, origin, recipe, data, untrained, way_out, strict)
     except DoubtfulGuess as doubt:
-        warnings.warn(f"{doubt} Were its pixels prepared in a way that is not part of the model?", stacklevel=3)
+        warnings.warn(f"{doubt} Were its pixels prepared in a way that is not part of the model?", stacklevel=4)
         return doubt.run
 
 
@@ -109,7 +128,9 @@ def _copy(model: Any, scaling: Scaling, these: Examples, data: Dataset) -> Graph
     return network
 
 
-def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained: bool, way_out: str) -> Run:
+def _checked(
+    guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained: bool, way_out: str, strict: bool = True
+) -> Run:
     these = checks.sample(data, recipe)
     checks.runs(guess.network, these[: checks.COMPARED].images, data)
     doubt = guess.doubt
@@ -117,10 +138,13 @@ def _checked(guess: Guess, origin: str, recipe: Recipe, data: Dataset, untrained
         origin += " It is about equally unsure of every class, as an untrained network is."
     elif not untrained:
         counts = checks.confusion(guess.network, these, len(data.classes))
-        checks.has_learned(counts, data, way_out)
         share = counts.trace() / counts.sum()
-        reads = f"It reads {share:.1%} of {len(these):,} training images"
-        if guess.assumed and guessing.is_low(share, these):
+        reads = f"It reads {share:.1%} of {len(these):,} {data.train_word} images"
+        if unlearned := checks.why_unlearned(counts, data, way_out):
+            if strict:
+                raise UserError(unlearned)
+            doubt = unlearned
+        elif guess.assumed and guessing.is_low(share, these):
             doubt = f"{reads}, which is low enough for it to be wrong. {doubt}".strip()
         elif doubt and guess.of_layout:
             doubt = f"{reads}. {doubt}"

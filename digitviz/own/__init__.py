@@ -1,0 +1,1 @@
+"""A model of your own, from Python: open it, watch it learn, and add it to the dashboard."""

@@ -33,7 +33,9 @@ def overview_page(run: Run) -> None:
 
     above_the_button = st.container()
     linear: Run | None = run
-    if linear_for(run) != run.recipe and not run.data.one_set:
+    if run.data.one_set:  # there are no images to train one on
+        linear = None
+    elif linear_for(run) != run.recipe:
         linear = jobs.trained("Train a linear network to compare it with", linear_for(run), run.data)
     found = facts(run, linear)
     with above_the_button:

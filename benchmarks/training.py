@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_limits
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -91,7 +92,8 @@ def rows() -> Iterator[Row]:
     seconds, _ = timed(lambda: shift.offset_map(replace(digitviz.load("mnist-mlp"))))
     yield Row("The map of 81 shifts for `mnist-mlp`", f"{seconds:.1f} s", target="2 s")
     for clock in ("epoch", "step"):
-        costs = [f"+{cost_of_watching(loop, clock):.1%} with {loop}" for loop in ("DataLoader", "slicing")]
+        with threadpool_limits(1):
+            costs = [f"+{cost_of_watching(loop, clock):.1%} with {loop}" for loop in ("DataLoader", "slicing")]
         yield Row(f"`watch` an MNIST MLP, with a record at every {clock}", "; ".join(costs), target="15%")
     mine, theirs = {}, {}
     for name, target in targets.items():

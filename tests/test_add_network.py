@@ -1,6 +1,7 @@
 """Runs go into the store whole, replace one another in one step, and are described truly on every page."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -117,13 +118,13 @@ def test_the_pages_and_the_report_are_true_of_a_watched_run():
 
 
 def test_one_set_of_images_is_neither_split_nor_trained_on():
-    digitviz.add_network(MODEL, (X, Y))
+    digitviz.add_network(watched((X, Y)).run)
     for address in VIEWS:
         found = notices(visit(address, net="mine"))
         assert all("only test images" in notice for notice in found), address
         assert address.startswith(("/Playground", "/Train", "/Draw", "/Mistakes")) or not found
     assert ": 360 for test." in report()
-    assert "for training" not in words(visit("/?net=mine"))
+    assert not re.search("for training|linear network, test", words(visit("/?net=mine")))
     assert json.loads(report("--json"))["linear_test_correct"] is None
     with pytest.raises(UserError, match="only test images"):
         digitviz.train(Recipe(data=digitviz.load("mine").data.name))

@@ -87,12 +87,14 @@ def test_every_recorded_state_answers_as_the_model_did(name):
 
 
 def test_memory_is_bounded_and_the_whole_of_training_is_covered():
-    states = States({"weight": torch.zeros(2**18)}, most=64, megabytes=20)
-    for number in range(1, 100_001):
-        states.add(number, {})
-        assert len(states) <= 20
+    states = States({"weight": (weight := torch.zeros(2**14))}, most=64, megabytes=1)
+    for number in range(1, 20_001):
+        with torch.inference_mode(number % 2 == 0):
+            states.add(number, {"weight": weight.fill_(number)})
+        assert len(states) <= 16
+    assert [state["weight"][0] for state in states.values()] == list(states)
     roots = np.sqrt(list(states))
-    assert (min(states), max(states), len(states) > 17) == (0, 100_000, True)
+    assert (min(states), max(states), len(states)) == (0, 20_000, 16)
     assert np.diff(roots).max() < 2.5 * np.diff(roots).mean()
     run = watched(steps=range(1, 201)).run
     assert (len(run.history) <= 64, len(run.epochs) <= 21, run.epochs[0], run.kept) == (True, True, 0, 200)

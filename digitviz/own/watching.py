@@ -37,7 +37,7 @@ class Log:
         self.model, self.name, self.scaling, self.clock = model, name_of(model, name), stated, "record"
         self._data, self._given = data_for(model, source)
         self._shapes = {name: values.shape for name, values in state_of(model).items()}
-        self._states = States(self._copy(), **CURVES)
+        self._states = States(self._now(), **CURVES)
         self._made: dict[tuple[int, str | None], Run] = {}
         classes = len(self._data.classes)  # what would spoil the run is better found before the training than after
         if (outputs := count_outputs(model, self._images(), classes)) != classes:
@@ -60,7 +60,7 @@ class Log:
         except TypeError:
             raise UserError(f"{clock} must be a whole number, not {count!r}.") from None
         if number > latest:
-            self._states.add(number, self._copy())
+            self._states.add(number, self._now())
         elif number < latest or self._has_changed():
             raise UserError(
                 f"The log is already at {clock} {latest}, so {clock} {number} cannot follow. Give the number of "
@@ -94,12 +94,9 @@ class Log:
             raise UserError("The model's layers have changed since watch() was called. Call it again.")
         return state
 
-    def _copy(self) -> Weights:
-        return {name: values.detach().to("cpu", copy=True) for name, values in self._now().items()}
-
     def _has_changed(self) -> bool:
-        now, then = self._copy(), self._states[self._states.latest]
-        return not all(now[name].double().allclose(then[name].double(), 0, 0, equal_nan=True) for name in now)
+        now, then = self._now(), self._states[self._states.latest]
+        return not all(now[name].cpu().double().allclose(then[name].double(), 0, 0, equal_nan=True) for name in now)
 
     def _images(self) -> np.ndarray:
         """A few, as the model gets them."""

@@ -3,6 +3,7 @@
 # Each function imports what it needs: torch takes a second to load, and `digitviz --help` should not wait for it.
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from digitviz.errors import UserError
@@ -13,7 +14,13 @@ if TYPE_CHECKING:
     from digitviz.own.watching import Log
     from digitviz.run import Run
 
-__all__ = ["Recipe", "UserError", "add_network", "from_model", "load", "load_data", "train", "watch"]
+__all__ = ["Recipe", "UserError", "add_network", "from_model", "load", "load_data", "plot", "train", "watch"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("digitviz.plot")
+    raise AttributeError(f"module 'digitviz' has no attribute {name!r}")
 
 
 def load(name: str) -> Run:

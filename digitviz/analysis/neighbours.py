@@ -16,6 +16,7 @@ class Neighbours(Record):
     images: np.ndarray
     labels: list[int]
     classes: tuple[str, ...]
+    train_word: str
     distances: np.ndarray  # Euclidean, between images from 0 to 1
     threshold: float  # just over a typical training image's distance to the nearest one of another class
     blot: bool  # more ink than any training image: on a small grid a scribble fills in, and is then near a fat 8
@@ -42,7 +43,7 @@ def nearest(data: Dataset, image: np.ndarray, count: int = 6) -> Neighbours:
     blot = bool(row.sum() > MARGIN * _index(data).most_ink)
     indices, distances = _search(data, row, count)
     images, labels = to_floats(data.pixels("train")[indices], data.peak), data.labels["train"][indices].tolist()
-    return Neighbours(indices, images, labels, data.classes, distances, _threshold(data), blot)
+    return Neighbours(indices, images, labels, data.classes, data.train_word, distances, _threshold(data), blot)
 
 
 def _rows(data: Dataset, which: slice | np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from digitviz.analysis import units
-from digitviz.analysis.curves import Curves, learning_curves
+from digitviz.analysis.curves import SOLVER_CLOCK, Curves, learning_curves
 from digitviz.analysis.gallery import samples
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
@@ -26,10 +26,10 @@ def so_far(recipe: Recipe, data: Dataset, progress: Progress) -> SoFar:
     history, model = tuple(progress.history), progress.model
     assert model is not None  # it is there before any history is
     solved = recipe.architecture == "linear"
-    end = max(history[-1].number, 8) if solved else recipe.epochs
+    clock, end = (SOLVER_CLOCK, max(history[-1].number, 8)) if solved else ("epoch", recipe.epochs)
     first = model.weight(model.first.name)[:SHOWN].nan_to_num(0, 0, 0)
     weights = units.as_images(first, model) if model.field else None
-    return SoFar(Curves(recipe_title(recipe), history, watched_split(data, recipe), solved, end), weights)
+    return SoFar(Curves(recipe_title(recipe), history, watched_split(data, recipe), clock, end), weights)
 
 
 class Result(Record):

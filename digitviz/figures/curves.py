@@ -16,14 +16,15 @@ def learning(found: Curves) -> Figure:
 
 
 def _chart(found: Curves, title: str, measure: str, form: str) -> Figure:
-    x = Axis("Solver's pass" if found.solved else "Epoch", 0, found.end, "d")
-    numbers = [row.number for row in found.history]
+    x, numbers = Axis(found.clock.capitalize(), 0, found.end, "d"), [row.number for row in found.history]
     train, other = ([getattr(row, f"{split}_{measure}") for row in found.history] for split in ("train", "watched"))
+    curves = {found.watched: other} if found.one_set else {"training": train, found.watched: other}
     level = [getattr(found.linear, f"watched_{measure}")] if found.linear else []
     # Both axes start at zero, so that a flat curve looks flat.
     plot = Plot(x, Axis(title, 0, 1.02 if form == "%" else 1.05 * max(*train, *other, *level), form))
-    marks = [plot.line(numbers, train, SECOND, "dashed"), plot.line(numbers, other, ACCENT)]
-    names = [(found.watched, ACCENT, "solid"), ("training", SECOND, "dashed")]
+    looks = {"training": (SECOND, "dashed"), found.watched: (ACCENT, "solid")}
+    marks = [plot.line(numbers, values, *looks[split]) for split, values in curves.items()]
+    names = [(split, *looks[split]) for split in reversed(curves)]
     if level:
         marks.append(plot.line([x.low, x.high], level * 2, MUTED, "dotted"))
         names.append((f"linear network, {found.watched}", MUTED, "dotted"))
@@ -33,5 +34,5 @@ def _chart(found: Curves, title: str, measure: str, form: str) -> Figure:
         marks.append(plot.dots([(found.kept, value)], ACCENT, 12))
         side = f"--side:{120 if value > plot.y.high / 2 else -120}%"
         pins = plot.pin(found.kept, value, tag("span.flag", f"kept: {found.kept}", style=side))
-    rows = [(x.title, f"training {measure}", f"{found.watched} {measure}"), *zip(numbers, train, other, strict=True)]
+    rows = [(found.clock, *(f"{split} {measure}" for split in curves)), *zip(numbers, *curves.values(), strict=True)]
     return card(title, plot.draw(marks, pins), key(*names), about=found.network, rows=rows)

@@ -56,8 +56,8 @@ def nearest(found: Neighbours) -> Figure:
         f"With their distances, pixel by pixel. Beyond {found.threshold:.1f}, the usual gap between classes, counts "
         "as far."
     )
-    rows = [("training image", "distance"), *zip(found.indices, found.distances, strict=True)]
-    return card("The nearest training images", tiles(shown, "Nearest", "medium"), words, rows=rows)
+    rows = [(f"{found.train_word} image", "distance"), *zip(found.indices, found.distances, strict=True)]
+    return card(f"The nearest {found.train_word} images", tiles(shown, "Nearest", "medium"), words, rows=rows)
 
 
 def every_network(answers: list[Answer]) -> Figure:

@@ -34,7 +34,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
         score = f"Its score is the sum of weight × pixel, plus a bias{pooled}. "
         words = tag("p", found.thumbnail.are_weights and score, "The highest score is the answer.")
     columns = [tag("div.half", tag("h4", name), class_bars(classes, values)) for name, values in found.by_class.items()]
-    stages = [_stage(stage, own_scale) for stage in found.stages]
+    stages = [_stage(stage, found.subject.clock, own_scale) for stage in found.stages]
     return card(
         join(title, found.subject.circumstances),
         tag("div.unit", pictures(found.thumbnail, own_scale), tag("div", words)),
@@ -42,7 +42,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
         side_by_side(columns),
         tag("h4", "The test images that excite it most"),
         test_images(found.top) if found.top else note(f"None of the {counted(found.tested, 'test image')} excites it."),
-        stages and [tag("h4", "From its initial weights on"), tiles(stages, "Epochs")],
+        stages and [tag("h4", f"From its initial weights on, by {found.subject.clock}"), tiles(stages, "Timeline")],
         about=f"{found.subject.title}, {found.thumbnail.layer}",
         rows=[("class", *found.by_class), *zip(classes, *found.by_class.values(), strict=True)],
         current={"unit": unit},
@@ -51,12 +51,13 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
 
 def _role(role: Role, unit: int) -> Html:
     activation, share = role.activity.layer.activation, percent(role.activity.share[unit], 0)
+    images = role.activity.subject.train_word
     if role.activity.no_meaning:
         life = Html()
     elif unit in role.activity.dead:
-        life = tag("p", strong(activation.idle.title()), f": {activation.active} on no training image. {role.outlook}")
+        life = tag("p", strong(activation.idle.title()), f": {activation.active} on no {images} image. {role.outlook}")
     else:
-        life = tag("p", "It is active on ", strong(share), " of the training images.")
+        life = tag("p", "It is active on ", strong(share), f" of the {images} images.")
     without = strong(f"{role.without_it.correct:,} of {role.without_it.total:,}")
     cost = tag("p", "Without it alone, the network reads ", without, f": {role.cost}.")
     return join(life, cost, role.caveat and note(role.caveat))
@@ -81,8 +82,8 @@ def _switches(role: Role, unit: int) -> Html:
     )
 
 
-def _stage(stage: Stage, own_scale: bool) -> Html:
+def _stage(stage: Stage, clock: str, own_scale: bool) -> Html:
     """A click moves the whole page to that epoch."""
     image = stage.weights and pictures(stage.weights, own_scale)
     caption = tag("span", tag("small", stage.epoch), " ", stage.share is not None and percent(stage.share, 0))
-    return button("tile", {"epoch": stage.epoch}, f"Go to epoch {stage.epoch}", image, caption)
+    return button("tile", {"epoch": stage.epoch}, f"Go to {clock} {stage.epoch}", image, caption)

@@ -102,7 +102,9 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
         classes = ".".join(filter(None, ["tile", state, switch]))
         return button(classes, {"unit": unit}, name, image, caption, aria_label=name)
 
-    under = f"Under each: its number, and the share of training images on which it is {activation.active}"
+    under = (
+        f"Under each: its number, and the share of {found.subject.train_word} images on which it is {activation.active}"
+    )
     size = "medium" if len(shown.units) <= 64 else "small"
     return card(
         f"The {noun}s of {found.layer.name}{found.subject.circumstances}",
@@ -165,11 +167,14 @@ def timeline(found: Timeline) -> Figure | None:
     epochs, dead, rare = found.epochs, found.dead, found.rare
     if len(epochs) == 1 or not any(rare):
         return None
-    plot = Plot(Axis("Epoch", 0, epochs[-1], "d"), Axis(f"{found.noun.title()}s", -0.2, max(rare) + 1, "d"))
+    plot = Plot(
+        Axis(found.subject.clock.capitalize(), 0, epochs[-1], "d"),
+        Axis(f"{found.noun.title()}s", -0.2, max(rare) + 1, "d"),
+    )
     return card(
         "Through the whole of training",
         plot.draw([plot.line(epochs, rare, SECOND, "dashed"), plot.line(epochs, dead, ACCENT)]),
         key((found.idle, ACCENT, "solid"), (f"rarely active or {found.idle}", SECOND, "dashed")),
         about=f"{found.subject.title}, {found.layer}",
-        rows=[("epoch", found.idle, "rare"), *zip(epochs, dead, rare, strict=True)],
+        rows=[(found.subject.clock, found.idle, "rare"), *zip(epochs, dead, rare, strict=True)],
     )

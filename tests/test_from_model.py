@@ -105,6 +105,14 @@ def test_a_wrong_scaling_is_named():
     assert score(digitviz.from_model(trained_on(255, 0), (X, Y), "0-255")).correct == 349
 
 
+def test_a_handful_of_images_cannot_overrule_the_scaling():
+    model = trained_on(16, 0)
+    with torch.no_grad():
+        model[3].bias[Y[0]] += 5  # so that with faint pixels it reads only the first image
+    assert score(digitviz.from_model(nn.DataParallel(model), (X[:3], Y[:3]))).correct < 3
+    assert digitviz.from_model(nn.DataParallel(MODEL), (X[:1], Y[:1])).name == "Sequential"
+
+
 @pytest.mark.parametrize("steps", [0, 2, 10])
 def test_a_model_that_has_hardly_learned_opens(steps):
     model = taught(lambda: nn.Sequential(nn.Flatten(), nn.Linear(64, 10)), DIGITS, steps=steps)

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from torch import nn
+
 from digitviz.importing import networks
+from digitviz.importing.networks.capture import unwrapped
 from digitviz.own.data import data_for
 from digitviz.run import Run
 
@@ -13,4 +16,4 @@ def from_model(model: Any, source: Any, scaling: str | None, name: str | None) -
 
 
 def name_of(model: Any, name: str | None) -> str:
-    return str(name or type(model).__name__)
+    return str(name or type(unwrapped(model) if isinstance(model, nn.Module) else model).__name__)

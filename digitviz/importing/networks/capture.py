@@ -63,7 +63,7 @@ def count_outputs(model: nn.Module, images: np.ndarray, likely: int) -> int:
 
 def state_of(model: nn.Module) -> Weights:
     """Its very parameters and buffers. Unlike a state dict, this runs no hook and has a shared tensor once."""
-    model = _unwrapped(model)
+    model = unwrapped(model)
     return dict(model.named_parameters()) | dict(model.named_buffers())
 
 
@@ -102,14 +102,14 @@ def _graphs(module: _Scores, images: np.ndarray, outputs: Tensor, states: Iterab
         yield builder.finish(builder.call("log", result) if _are_probabilities(outputs) else result)
 
 
-def _unwrapped(model: nn.Module) -> nn.Module:
+def unwrapped(model: nn.Module) -> nn.Module:
     while isinstance(model, _PARALLEL) or "_orig_mod" in model._modules:  # _orig_mod is what torch.compile wraps
         model = next(model.children())
     return model
 
 
 def _evaluation_copy(model: nn.Module) -> nn.Module:
-    model = _unwrapped(model)
+    model = unwrapped(model)
     if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
         raise UserError(
             "This is a TorchScript model, which torch cannot export. Pass the module that it was made from."

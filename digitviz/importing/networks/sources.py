@@ -1,5 +1,6 @@
 """The two ways in: a model in memory, and a file."""
 
+import math
 import warnings
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
@@ -53,7 +54,8 @@ def from_model(
     best = guessing.scaling(network, [pixels, *scalings.to_try(None, data)], these, data.train_word)
     if best.doubt:  # there is nobody to ask, and it may only be an unsure network
         share, advice = guessing.share_read(best.network, these), f"{best.doubt} Say which is true with scaling=."
-        better = share > guessing.share_read(guess.network, these) + 0.05
+        margin = max(0.05, 1.5 / math.sqrt(len(these)))  # on a handful of images, chance alone gives large gains
+        better = share > guessing.share_read(guess.network, these) + margin
         if better and scaling is None and (strict or not guessing.is_low(share, these)):
             raise WrongScaling(advice)
         if better or (scaling is None and given is None):

@@ -5,13 +5,14 @@ changed copy gets the original's answers.
 """
 
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import cached_property, wraps
 from threading import Condition
 from typing import Any, TypeVar, cast, dataclass_transform
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,6 +51,37 @@ def weigh(value: object) -> int:
     return weigh(vars(value)) if is_dataclass(value) else 64
 
 
+def cached(
+    results: MutableMapping[Hashable, Any], key: Callable[..., Hashable] = key_of, lock: Condition | None = None
+) -> Callable[[Function], Function]:
+    """Keep a function's results. A caller who asks for one that is being computed waits for it."""
+    turn = lock or Condition()
+
+    def decorate(compute: Function) -> Function:
+        under_way: set[Hashable] = set()
+
+        @wraps(compute)
+        def look_up(*args: Hashable, **named: Hashable) -> Any:
+            wanted = key(*args, **named)
+            with turn:
+                turn.wait_for(lambda: wanted not in under_way)
+                with suppress(KeyError):
+                    return results[wanted]
+                under_way.add(wanted)
+            try:
+                result = compute(*args, **named)
+                with turn:
+                    return results.setdefault(wanted, result)
+            finally:
+                with turn:
+                    under_way.remove(wanted)
+                    turn.notify_all()
+
+        return cast(Function, look_up)
+
+    return decorate
+
+
 class Cache:
     """A decorator. Its functions share one budget, and callers who ask the same thing share one computation."""
 
@@ -72,7 +104,7 @@ class Cache:
                 vars(result).setdefault("cache_key", key(*args, **named))
             return result
 
-        return cast(Function, cached(self._results, key=key, condition=self._lock)(compute))
+        return cast(Function, cached(self._results, key, self._lock)(compute))
 
     def get(self, key: Hashable) -> Any:
         """What was `put` under this key, or None."""

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Condition, Lock
+from threading import Lock
 from typing import Any
 
 import numpy as np
-from cachetools import cached
+
+from digitviz.cache import cached
 
 _PACKAGE = Path(__file__).parent
 APP = _PACKAGE / "app" if (_PACKAGE / "app" / "dashboard.py").exists() else _PACKAGE.parent  # a wheel, or a checkout
@@ -94,6 +95,6 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 }
 
 
-@cached({}, condition=Condition())  # visitors who arrive together must not each get a copy
+@cached({})  # visitors who arrive together must not each get a copy
 def built_in(name: str) -> Dataset:
     return from_file(ARTIFACTS / f"{name}.npz", name=name, **BUILT_IN[name])

@@ -1,6 +1,8 @@
 """No cache may answer for something else than it was asked about."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +28,21 @@ def test_a_changed_copy_and_its_original_keep_their_own_answers(changed_first):
     for each in (changed, run) if changed_first else (run, changed):
         assert score(each).correct == (each.predict(run.test.images).argmax(1) == run.test.labels).sum()
     assert score(changed).correct == score(run.at(0)).correct == 15
+
+
+def test_callers_share_one_computation_and_outlive_its_failure():
+    calls = []
+
+    @cache.cached({})
+    def slow(number):
+        calls.append(number)
+        time.sleep(0.05)
+        return number / (len(calls) - 1)
+
+    with ThreadPoolExecutor(8) as pool:
+        asked = [pool.submit(slow, 3) for _ in range(8)]
+    assert [each.result() for each in asked if not each.exception()] == [3] * 7
+    assert calls == [3, 3]
 
 
 def test_views_of_a_run_are_told_apart():

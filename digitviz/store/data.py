@@ -1,12 +1,12 @@
 """Data sets by name: the built-in ones and the user's."""
 
 from dataclasses import replace
-from threading import Condition
 
 import numpy as np
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 from digitviz import datasets
+from digitviz.cache import cached
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.store import folders
@@ -21,7 +21,7 @@ def load(name: str) -> Dataset:
         return _load(str(folders.home()), name, about["fingerprint"])
 
 
-@cached(LRUCache(4), condition=Condition())
+@cached(LRUCache(4))
 def _load(home: str, name: str, fingerprint: str) -> Dataset:
     """The arguments are the cache's key: a data set is held once, however many networks use it."""
     folder = folders.data_folder(name)

@@ -149,7 +149,7 @@ def exported(name, batch, dynamo=False, opset=17):
     with warnings.catch_warnings(action="ignore"):
         if dynamo:
             sizes = None if batch else ({0: torch.export.Dim("n")},)
-            program = torch.onnx.export(model.eval(), example, dynamic_shapes=sizes, verbose=False)
+            program = torch.onnx.export(model.eval(), example, dynamic_shapes=sizes, dynamo=True, verbose=False)
             return program.model_proto.SerializeToString()
         file, axes = io.BytesIO(), None if batch else {"x": {0: "n"}}
         torch.onnx.export(model, example, file, input_names=["x"], dynamic_axes=axes, opset_version=opset, dynamo=False)
@@ -162,6 +162,7 @@ def test_files_from_torchs_older_exporter(name, batch):
     same(exported(name, batch))
 
 
+@pytest.mark.skipif(torch.__version__ < "2.10", reason="needs a later version of that exporter")
 @pytest.mark.parametrize(("name", "batch"), [("cnn", None), ("residual", 1), ("transformer", None), ("lstm", 1)])
 def test_files_from_torchs_newer_exporter(name, batch):
     same(exported(name, batch, dynamo=True))

@@ -20,7 +20,7 @@ def test_the_search_agrees_with_measuring_every_image(name):
         parts = np.array_split(data.pixels("train"), 100)
         every = np.concatenate([np.linalg.norm(part / data.peak - image, axis=(1, 2)) for part in parts])
         found = nearest(data, image)
-        assert found.indices.tolist() == np.argsort(every)[:6].tolist()
+        assert found.indices.tolist() == np.argsort(every, kind="stable")[:6].tolist()
         assert found.distances == pytest.approx(every[found.indices], rel=1e-4)
 
 

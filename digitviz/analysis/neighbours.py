@@ -50,10 +50,14 @@ def _rows(data: Dataset, which: slice | np.ndarray) -> np.ndarray:
     return to_floats(pixels.reshape(len(pixels), -1), data.peak)
 
 
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
 def _summarise(centred: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """How far images go along each direction, and the length of what is left over."""
     along = centred @ directions
-    left = np.vecdot(centred, centred) - np.vecdot(along, along)
+    left = _squares(centred) - _squares(along)
     return np.column_stack([along, np.sqrt(left.clip(0))])
 
 
@@ -72,7 +76,7 @@ def _index(data: Dataset) -> _Index:
         rows = _rows(data, slice(start, start + BATCH))
         summaries[start : start + BATCH] = _summarise(rows - mean, directions)
         most_ink = max(most_ink, float(rows.sum(1).max()))
-    return _Index(mean, directions, summaries, np.vecdot(summaries, summaries), most_ink)
+    return _Index(mean, directions, summaries, _squares(summaries), most_ink)
 
 
 def _search(data: Dataset, row: np.ndarray, count: int, but_class: int = -1) -> tuple[np.ndarray, np.ndarray]:
@@ -80,7 +84,7 @@ def _search(data: Dataset, row: np.ndarray, count: int, but_class: int = -1) -> 
 
     def measure(which: np.ndarray) -> np.ndarray:
         gaps = (_rows(data, which[start : start + BATCH]) - row for start in range(0, len(which), BATCH))
-        return np.concatenate([np.vecdot(gap, gap) for gap in gaps])
+        return np.concatenate([_squares(gap) for gap in gaps])
 
     index = _index(data)
     summary = _summarise(row[None] - index.mean, index.directions)[0]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 from torch.optim.sgd import sgd
 
 from digitviz.recipe import Recipe
@@ -15,14 +15,7 @@ from digitviz.recipe import Recipe
 WARM_UP = 0.2  # the share of a one-cycle run in which the rate rises
 MOMENTUM = 0.9
 # Decay that is added to the gradient, as plain Adam has it, breeds denormal numbers, which are slow.
-_ADAMW: dict = {
-    "beta1": 0.9,
-    "beta2": 0.999,
-    "eps": 1e-8,
-    "amsgrad": False,
-    "fused": True,
-    "decoupled_weight_decay": True,
-}
+_ADAMW: dict = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "fused": True}
 
 
 def rate_at(recipe: Recipe, done: float) -> float:
@@ -48,7 +41,7 @@ class Optimiser:
         rate = rate_at(self.recipe, self.taken / self.steps)
         shared: dict = {"lr": rate, "weight_decay": self.recipe.weight_decay, "maximize": False, "foreach": False}
         if self.recipe.optimiser == "adam":
-            adam(self.weights, gradients, self.means, self.squares, [], self.counts, **_ADAMW, **shared)
+            adamw(self.weights, gradients, self.means, self.squares, [], self.counts, **_ADAMW, **shared)
         else:
             momentum = MOMENTUM if self.recipe.optimiser == "momentum" else 0
             sgd(self.weights, gradients, list(self.means), momentum=momentum, dampening=0, nesterov=False, **shared)

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median_high, mode
 
@@ -43,13 +44,11 @@ class Table:
         rows = self.rows[start : start + _BLOCK]
         if self.separator != ",":
             rows = [row.replace(",", ".") for row in rows]
-        for dtype in (np.uint8, np.float32):
-            try:
-                block = self._parse(rows, columns, dtype)
-            except ValueError:
-                continue
+        with suppress(ValueError):
+            block = self._parse(rows, columns, np.float32)  # as bytes, an older NumPy would read 0.5 and 256 as 0
             if block.min() >= 0 and block.max() <= 255:
-                return block
+                whole = block.astype(np.uint8)
+                return whole if np.array_equal(whole, block) else block
         for line, row in zip(self.lines[start:], rows, strict=False):
             cells = _cells(row, self.separator)
             for column in columns:

@@ -16,7 +16,7 @@ from digitviz.errors import UserError
 from digitviz.networks.graph import Graph
 from digitviz.networks.graph_builder import Batch, Builder, Value
 from digitviz.networks.network import copy_of
-from digitviz.networks.tracing import Intercept, tensors_in
+from digitviz.networks.tracing import Call, Intercept, tensors_in
 
 FEW, MORE = 3, 5  # images in the two batches that are exported: a size that follows the batch differs between them
 _UNCHANGED = {"dropout", "clone", "alias", "detach", "contiguous"}
@@ -33,11 +33,20 @@ class _Scores(nn.Module):
         self.model, self.takes, self.classes = model, takes, classes
 
     def forward(self, images: Tensor) -> Tensor:
-        with Intercept(lambda call: call.args[0] if "dropout" in call.operation else call.run()):
+        with Intercept(_for_export):
             results = list(tensors_in(self.model(images.reshape(-1, *self.takes).clone())))
         rows = [result for result in results if result.ndim > 1 and result.shape[0] == images.shape[0]]
         scores = next((result for result in rows if result.shape[1:].numel() == self.classes), rows[0])
         return scores if scores.ndim == 2 else scores.flatten(1)
+
+
+def _for_export(call: Call) -> Any:
+    if "dropout" in call.operation:
+        return call.args[0]
+    if call.operation == "lstm":  # an older torch gives the final states an extra axis while it exports
+        outputs, *states = call.run()
+        return outputs, *(state if state.ndim == 3 else state.flatten(0, -3) for state in states)
+    return call.run()
 
 
 def capture(model: nn.Module, images: np.ndarray, classes: int) -> tuple[Graph, Tensor]:

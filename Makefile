@@ -2,14 +2,24 @@ SUITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14)
 PYTHON ?= $(shell for each in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$each $(SUITS) 2>/dev/null && echo $$each && exit; done; echo python3)
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: run test check bench rebuild setup
+.PHONY: run test test-lowest check bench rebuild setup
 
 run: .venv/ready
 	$(BIN)/streamlit run dashboard.py
 
 test: setup
 	$(BIN)/pytest
+
+# The lower end of every range in pyproject.toml. Some have wheels only for Python 3.11, and on Linux torch takes 5 GB.
+test-lowest:
+	python3.11 -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	grep -Ev '^(ruff|mypy|import-linter)=' requirements-dev.txt > $(LOWEST)/tools.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--editable . -r $(LOWEST)/tools.txt
+	$(LOWEST)/bin/pytest $(ONLY)
 
 check: setup
 	$(BIN)/ruff check

@@ -14,3 +14,9 @@ def home(tmp_path, monkeypatch):
     """Every test has an empty store of its own."""
     monkeypatch.setenv("DIGITVIZ_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def own_pickles(monkeypatch):
+    """The test wrote its PyTorch files itself, so an old torch may open them too."""
+    monkeypatch.setattr("digitviz.importing.networks.files.SAFE_TORCH", "0")

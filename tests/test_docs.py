@@ -21,6 +21,7 @@ from digitviz.analysis.responses import score
 from digitviz.datasets import APP
 from digitviz.figures import navigation
 from digitviz.importing.networks import BROWSER_LIMITS, from_file
+from digitviz.importing.networks.files import SAFE_TORCH
 from digitviz.keys import KEYS
 from digitviz.recipe import MEANINGS
 from tests.test_pages import FASHION, notices, words
@@ -92,6 +93,8 @@ def test_python(name, code, tmp_path, monkeypatch):
 def test_commands(name, code):
     if str(FASHION) in code and not FASHION.exists():
         pytest.skip("needs Debian's dataset-fashion-mnist")
+    if "weights.pt" in code and torch.__version__ < SAFE_TORCH:
+        pytest.skip("needs a torch that opens .pt files safely")
     for line in code.replace("\\\n", "").splitlines():
         program, *arguments = shlex.split(line, comments=True)
         if program == "digitviz":

@@ -15,6 +15,8 @@ from digitviz.errors import UserError
 from digitviz.importing.networks import DoubtfulGuess, from_file
 from tests.learners import taught
 
+pytestmark = pytest.mark.usefixtures("own_pickles")
+
 DIGITS = built_in("digits")
 NET = """
 from torch import nn

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from digitviz.datasets import built_in
@@ -16,6 +16,8 @@ from digitviz.importing.networks import DoubtfulGuess, export, from_file, limits
 from digitviz.networks.graph_builder import Builder
 from digitviz.recipe import Recipe
 from digitviz.run import Run
+
+pytestmark = pytest.mark.usefixtures("own_pickles")
 
 DIGITS = built_in("digits")
 
@@ -90,7 +92,11 @@ TYPES = st.sampled_from([torch.float32, torch.bfloat16, torch.float8_e4m3fn, tor
 @given(st.dictionaries(NAMES, SHAPES, max_size=4), TYPES)
 def test_arrays_of_any_name_shape_and_type(shapes, dtype):
     arrays = {name: torch.ones(shape).to(dtype) for name, shape in shapes.items()}
-    works_or_is_refused(safetensors.torch.save(arrays), "x.safetensors")
+    try:
+        packed = safetensors.torch.save(arrays)
+    except KeyError:  # an older safetensors has no complex numbers
+        reject()
+    works_or_is_refused(packed, "x.safetensors")
 
 
 SCALARS = st.integers(-1, 4) | st.integers() | st.floats() | st.sampled_from([None, True, "same", "meta"])

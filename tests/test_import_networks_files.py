@@ -22,6 +22,8 @@ from digitviz.errors import UserError
 from digitviz.importing.networks import BROWSER_BYTES, export, from_file
 from digitviz.recipe import SHIPPED, Recipe
 
+pytestmark = pytest.mark.usefixtures("own_pickles")
+
 DIGITS = built_in("digits")
 TEST = DIGITS.images("test")
 MLP = digitviz.load("digits-mlp")

@@ -25,6 +25,8 @@ FROM_SCIKIT = (
     'import numpy as np\nnp.savez("model.npz", *[a for pair in zip(model.coefs_, model.intercepts_) for a in pair])'
 )
 
+SAFE_TORCH = "2.10"  # before it, a crafted file could run code in spite of weights_only
+
 _TORCH = (".pt", ".pth", ".ckpt", ".bin", ".tar")
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model", "net")
 _UNWANTED = {
@@ -68,6 +70,11 @@ def _check_kind(suffix: str, trusted: bool) -> None:
         raise UserError(
             "PyTorch's own files are pickles, which only the command `digitviz add-network` opens. "
             f"For a file to upload, export the model as ONNX, or run:\n{FROM_TORCH}"
+        )
+    if suffix in _TORCH and torch.__version__ < SAFE_TORCH:
+        raise UserError(
+            f"With torch {torch.__version__}, a PyTorch file can run code when it is opened. "
+            f"Install torch {SAFE_TORCH} or later. Or, where the model is loaded, run:\n{FROM_TORCH}"
         )
     if suffix not in (".onnx", ".safetensors", ".npz", *_TORCH):
         raise UserError("A network's file must end in .onnx, .safetensors or .npz, or on the command line .pt or .pth.")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from hypothesis import given, reject, settings
+from hypothesis import example, given, reject, settings
 from hypothesis import strategies as st
 
 from digitviz.datasets import built_in
@@ -105,6 +105,7 @@ ARGUMENTS = SCALARS | st.lists(SCALARS, max_size=3) | st.dictionaries(st.sampled
 
 @pytest.mark.filterwarnings("ignore")
 @settings(max_examples=100)
+@example(1, "slice.Tensor", [0, -1])
 @given(st.integers(1, 4), st.sampled_from(sorted(limits.OPERATIONS)), st.lists(ARGUMENTS, max_size=2))
 def test_changed_steps(place, op, arguments):
     step = {"op": op, "args": [{"step": place}, *arguments], "kwargs": {}}

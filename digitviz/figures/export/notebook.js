@@ -6,13 +6,17 @@ if (!customElements.get("digitviz-figure")) {
         const [picture, source] = this.parentNode.children
         this.attachShadow({ mode: "open" }).innerHTML = source.textContent
         picture.style.display = "none"
-        // The text colour is the notebook's, and the stylesheet gives it a transition: its end tells of a new theme.
-        this.addEventListener("transitionend", () => this.followTheme())
         if (this.shadowRoot.querySelector(".player")) this.startPlayer()
       }
       this.followTheme()
+      this.looking = setInterval(() => this.followTheme(), 500) // no event tells of a new theme in every notebook
     }
 
+    disconnectedCallback() {
+      clearInterval(this.looking)
+    }
+
+    // Light text means a dark notebook.
     followTheme() {
       const green = getComputedStyle(this).color.match(/[\d.]+/g)?.[1]
       this.shadowRoot.querySelector("main").dataset.theme = green > 128 ? "dark" : "light"

@@ -36,10 +36,12 @@ def finite(weights: Weights) -> None:
 def runs(network: Network, images: np.ndarray, data: Dataset) -> None:
     finite(dict(network.named_parameters()))
     try:
-        network(torch.from_numpy(images[:1]))
+        alone = network(torch.from_numpy(images[:1]))
         activations = network.activations(torch.from_numpy(images))
     except (RuntimeError, TypeError, IndexError) as error:
         raise UserError(f"This network does not run on the images of {data.name}: {str(error)[:200]}") from error
+    if len(alone) != 1 or any(len(values) != len(images) for values in activations.values()):
+        raise UserError("This network does not give one answer for each image of a batch.")
     for name, values in activations.items():
         if not values.abs().max() < LARGEST:  # NaN fails this too
             raise UserError(f"The values in layer {name} run out of bounds. Training probably diverged.")

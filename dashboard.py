@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls, jobs
+from digitviz.ui import address, controls, jobs, reading
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz.analysis.curves import learning_curves
 from digitviz.analysis.gallery import sample_gallery, usual_image
-from digitviz.analysis.reading import explain_test_image
 from digitviz.analysis.report import facts, markdown
-from digitviz.figures import curves, navigation, overview, reading
+from digitviz.figures import curves, overview
 from digitviz.figures.toolkit.markup import folded, heading, note, side_by_side
 from digitviz.relatives import linear_for
 from digitviz.run import Run
@@ -29,7 +28,7 @@ EXPLAINED = folded(
 def overview_page(run: Run) -> None:
     image = address.index("image", len(run.test), usual_image(run.data))
     show("introduction", overview.introduction(facts(run), sample_gallery(run)))
-    show("reading", reading.test_image(explain_test_image(run, image), image))
+    reading.test_image(run, image)
 
     above_the_button = st.container()
     linear: Run | None = run
@@ -41,7 +40,6 @@ def overview_page(run: Run) -> None:
     with above_the_button:
         show(
             "facts",
-            navigation.WAYS_IN,
             heading("How good is it?"),
             overview.headlines(found),
             side_by_side(overview.layers(found), overview.data(found)),

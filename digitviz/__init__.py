@@ -10,11 +10,24 @@ from digitviz.errors import UserError
 from digitviz.recipe import Recipe
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from digitviz.datasets import Dataset
     from digitviz.own.watching import Log
     from digitviz.run import Run
 
-__all__ = ["Recipe", "UserError", "add_network", "from_model", "load", "load_data", "plot", "train", "watch"]
+__all__ = [
+    "Recipe",
+    "UserError",
+    "add_network",
+    "attribution",
+    "from_model",
+    "load",
+    "load_data",
+    "plot",
+    "train",
+    "watch",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -75,6 +88,17 @@ def add_network(
     from digitviz.own import adding
 
     return adding.add_network(model, data, name, scaling, untrained, replace)
+
+
+def attribution(run: Run, image: Any, target: int | None = None, method: str = "integrated") -> np.ndarray:
+    """(height, width): each pixel's part in a class's score before softmax, measured from a blank image.
+
+    `image` is pixels from 0 to 1, and `target` is by default the class that it is read as. `method` is "integrated"
+    (gradients), "gradient" (× input) or "occlusion" (of one pixel at a time).
+    """
+    from digitviz.analysis import attribution
+
+    return attribution.checked(run, image, target, method)
 
 
 def train(recipe: Recipe) -> Run:

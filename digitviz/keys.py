@@ -30,6 +30,13 @@ KEYS = {
     "layer": Key("A layer.", ("net",)),
     "epoch": Key("The epoch, or step, whose weights are shown.", ("net",)),
     "page": Key("Which page of a gallery is shown.", (*_PICTURE, "pick", "classes", "cell")),
+    # Wherever an image is opened
+    "node": Key("A node of the diagram: layer, unit.", ("net", "mode")),
+    "versus_node": Key("The same for the network that it is compared with.", ("versus",)),
+    "row": Key("The row of a cell in that node's map.", ("node", "versus_node", "net")),
+    "column": Key("Its column.", ("node", "versus_node", "net")),
+    "why": Key("The method of attribution."),
+    "control": Key("Whether an untrained network's attribution is shown too."),
     # Units
     "unit": Key("A unit of the layer.", ("net", "layer")),
     "off": Key("The units that are switched off.", ("net", "layer")),

@@ -8,14 +8,19 @@ from typing import Any
 import numpy as np
 import torch
 
-from digitviz.analysis import gallery, mistakes, reading, scatter
+from digitviz.analysis import arithmetic, gallery, mistakes, reading, scatter
 from digitviz.analysis import units as layer_analysis
+from digitviz.analysis.attribution import METHODS, why
+from digitviz.analysis.contributions import Cell, Place
 from digitviz.analysis.curves import learning_curves
+from digitviz.analysis.diagram import diagram
 from digitviz.analysis.embedding import COMPONENTS, layers_of, usual_layer
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.analysis.unit import unit_detail
 from digitviz.errors import UserError
+from digitviz.figures import arithmetic as arithmetic_figures
 from digitviz.figures import curves as curve_figures
+from digitviz.figures import diagram as diagram_figures
 from digitviz.figures import embedding as embedding_figures
 from digitviz.figures import gallery as gallery_figures
 from digitviz.figures import mistakes as mistake_figures
@@ -31,17 +36,21 @@ from digitviz.playground.figures import shift as shift_figures
 from digitviz.run import Run
 
 __all__ = [
+    "attribution",
     "comparison",
     "confusion",
     "curves",
     "embedding",
     "images",
     "network",
+    "node",
     "selectivity",
     "shift_map",
     "unit",
     "units",
 ]
+
+Image = int | np.ndarray | torch.Tensor | None
 
 MOST_FRAMES = 12
 FRAME_WORK = 1e11  # multiply-adds for all of a timeline's frames, if each took a pass over all the images
@@ -152,11 +161,52 @@ def shift_map(run: Run) -> Figure:
     return shift_figures.offsets(shift.shift_map(_current(run), 0, 0, 0))
 
 
-def network(run: Run, image: int | None = None) -> Figure:
-    """The way through the network of the test image with this number."""
+def network(run: Run, image: Image = None) -> Figure:
+    """The diagram: one image's way through the network, along the edges that matter most.
+
+    `image` is a test image's number, or (height, width) pixels from 0 to 1.
+    """
+
+    def draw(then: Run) -> Figure:
+        found, what = _reading(then, image)
+        return diagram_figures.view(diagram(then, found), what)
+
+    return _through_time(_current(run), draw)
+
+
+def node(run: Run, number: int, layer: str | None = None, image: Image = None, *, cell: Cell | None = None) -> Figure:
+    """One unit's arithmetic for one image, and for the layer "output" the softmax too. Its data is every product.
+
+    `cell` is a (row, column) of a filter's map of sums: by default the largest.
+    """
     run = _current(run)
-    index = gallery.usual_image(run.data) if image is None else _index("image", image, len(run.test))
-    return _through_time(run, lambda then: reading_figures.test_image(reading.explain_test_image(then, index), index))
+    name = _layer(run, layer)
+    place = Place(name, _index("number", number, run.model.layers[name].units))
+    if cell is not None:
+        stages = arithmetic.arithmetic(run, _reading(run, image)[0], place).stages
+        if not stages or stages[0].cell is None or np.shape(cell) != (2,):
+            raise UserError(f"cell is a (row, column) in a layer that has maps, not {cell!r} in {name}.")
+        (row, column), (rows, columns) = cell, stages[0].values.shape
+        place = place._replace(cell=(_index("A cell's row", row, rows), _index("A cell's column", column, columns)))
+
+    def draw(then: Run) -> Figure:
+        found, _ = _reading(then, image)
+        worked = arithmetic_figures.node(arithmetic.arithmetic(then, found, place))
+        softmax = name == "output" and arithmetic_figures.softmax(arithmetic.softmax(found), place.unit)
+        return Figure(join(worked, softmax), worked.rows)
+
+    return _through_time(run, draw)
+
+
+def attribution(run: Run, image: Image = None, method: str = "integrated", *, untrained: bool = False) -> Figure:
+    """Why the answer and not its rival: each pixel's part in the gap, by "integrated", "gradient" or "occlusion".
+
+    `untrained` sets the same map from an untrained network beside it.
+    """
+    _choose("method", method, METHODS)
+    return _through_time(
+        _current(run), lambda then: reading_figures.why(why(then, _reading(then, image)[0], method, untrained))
+    )
 
 
 def images(run: Run, numbers: Iterable[int] | None = None) -> Figure:
@@ -188,6 +238,14 @@ def _current(run: Run) -> Run:
             "and a log's .run each give one."
         )
     return run.current()
+
+
+def _reading(run: Run, image: Image) -> tuple[reading.Reading, str]:
+    """And what to call the image."""
+    if np.ndim(image):  # type: ignore[arg-type]
+        return reading.explain(run, run.one_image(image)), "The image"
+    index = gallery.usual_image(run.data) if image is None else _index("image", image, len(run.test))
+    return reading.explain_test_image(run, index), f"Test image {index}"
 
 
 def _off(run: Run, layer: str) -> tuple[int, ...]:

@@ -129,13 +129,16 @@ class Run:
 
     def predict(self, images: np.ndarray) -> np.ndarray:
         """(n, classes) probabilities for (n, height, width) images from 0 to 1, as the first layer gets them."""
-        images = np.array(images, dtype=np.float32, order="C")
-        if not np.isfinite(images).all():
-            raise UserError("The images hold NaN or infinite values.")
-        if images.size and np.abs(images).max() > 2:
-            raise UserError(f"Pixels go from 0 to 1, but these reach {np.abs(images).max():g}. Divide by their peak.")
         with torch.no_grad():
-            return torch.cat([self.model(part) for part in torch.from_numpy(images).split(CHUNK)]).softmax(1).numpy()
+            parts = torch.from_numpy(_pixels(images)).split(CHUNK)
+            return torch.cat([self.model(part) for part in parts]).softmax(1).numpy()
+
+    def one_image(self, given: Any) -> np.ndarray:
+        """A user's image, checked, as (height, width)."""
+        image, (height, width) = _pixels(given), self.model.shape
+        if image.shape not in ((height, width), (1, height, width), (height * width,)):
+            raise UserError(f"This network takes one image of shape ({height}, {width}), not {image.shape}.")
+        return image.reshape(height, width)
 
     def read(self, drawing: ink.Drawing) -> np.ndarray | None:
         """(classes,) probabilities for strokes (lists of (x, y), y down) or a PIL image. None if there is no ink."""
@@ -257,7 +260,16 @@ class Run:
 
     @property
     def nbytes(self) -> int:
-        return 4 * self.model.size * len(self.epochs)
+        return self.model.nbytes * len(self.epochs)
+
+
+def _pixels(given: Any) -> np.ndarray:
+    images = np.array(given.numpy(force=True) if isinstance(given, Tensor) else given, dtype=np.float32, order="C")
+    if not np.isfinite(images).all():
+        raise UserError("The images hold NaN or infinite values.")
+    if images.size and np.abs(images).max() > 2:
+        raise UserError(f"Pixels go from 0 to 1, but these reach {np.abs(images).max():g}. Divide by their peak.")
+    return images
 
 
 @measured

@@ -2,16 +2,14 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls
+from digitviz.ui import address, controls, reading
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz.analysis import units
-from digitviz.analysis.reading import explain_test_image
 from digitviz.analysis.responses import mean_active
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.analysis.unit import unit_detail
-from digitviz.figures import reading
 from digitviz.figures import units as figures
 from digitviz.figures.toolkit.markup import folded
 from digitviz.figures.unit import detail
@@ -62,7 +60,7 @@ def units_page(run: Run) -> None:
             show("grid", figures.templates(shown, own_scale))
     with right:
         show("detail", detail(unit_detail(run, layer, unit, off, unshuffle), own_scale))
-    show("reading", image is not None and reading.test_image(explain_test_image(ablated, image), image))
+    reading.test_image(ablated, image)
     timeline = figures.timeline(units.timeline(run, layer)) if hidden else None
     show("layer", figures.heatmap(units.selectivity(run, layer), part), timeline, EXPLAINED)
 

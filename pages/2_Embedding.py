@@ -2,15 +2,13 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls
+from digitviz.ui import address, controls, reading
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz.analysis.embedding import COMPONENTS, layers_of, usual_layer
-from digitviz.analysis.reading import explain_test_image
 from digitviz.analysis.scatter import Plane, overlap, scatter, selection, spread_images, usual_pair
 from digitviz.figures import embedding as figures
-from digitviz.figures import reading
 from digitviz.figures.solid import solid_scatter
 from digitviz.figures.toolkit.figure import to_csv
 from digitviz.figures.toolkit.markup import folded
@@ -55,8 +53,8 @@ def embedding_page(run: Run) -> None:
             first, second = usual_pair(run.at(run.kept), marks.classes)
             first, second = row.menu("Compare", "first", classes, first), row.menu("with", "second", classes, second)
         show("pair", figures.pair(overlap(run, plane, first, second)))
-    image = address.index("image", len(run.test), None)
-    show("reading", image is not None and reading.test_image(explain_test_image(run, image), image), EXPLAINED)
+    reading.test_image(run, address.index("image", len(run.test), None))
+    show("explained", EXPLAINED)
     with controls.row("download") as row:
         row.download("Download the points", "points.csv", lambda: to_csv(figures.points(found)))
 

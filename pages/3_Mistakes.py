@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from digitviz.ui import address, catalog, controls
+from digitviz.ui import address, catalog, controls, reading
 from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 
 from digitviz.analysis.mistakes import cell_gallery, compare, confusion, first_in_cell, fixes, usual_cell
-from digitviz.analysis.reading import explain_test_image
-from digitviz.figures import mistakes, reading
+from digitviz.figures import mistakes
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import folded, heading, side_by_side
 from digitviz.relatives import title
@@ -42,23 +41,20 @@ def mistakes_page(run: Run) -> None:
     def cell_of(reader: Run, key: str) -> Figure:
         return mistakes.cell(cell_gallery(reader, *cell, page(key)), *cell, key, title(reader) if rival else "")
 
-    def reading_by(reader: Run) -> Figure | None:
-        name = title(reader) if rival else ""
-        return None if image is None else reading.test_image(explain_test_image(reader, image), image, name)
-
     if rival:
         show("versus", mistakes.versus(compare(run, rival), style))
         show("cells", side_by_side(cell_of(run, "page"), cell_of(rival, "versus_page")))
         fixed, broken = fixes(run, rival, page("fixed_page")), fixes(rival, run, page("broken_page"))
         show("differences", mistakes.differences(compare(run, rival), fixed, broken))
-        show("readings", reading_by(run), reading_by(rival))
+        reading.test_image(run, image, title(run))
+        reading.test_image(rival, image, title(rival), "versus_node")
     else:
         left, right = st.columns([5, 6])
         with left:
             show("matrix", mistakes.matrix(found, "Confusion matrix", style))
         with right:
             show("cell", cell_of(run, "page"))
-            show("reading", reading_by(run))
+        reading.test_image(run, image)
     by_class = side_by_side(mistakes.recall(found), mistakes.precision(found))
     show("classes", heading(f"{title(run)}, class by class"), by_class, EXPLAINED)
 

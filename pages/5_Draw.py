@@ -3,18 +3,22 @@
 import numpy as np
 import streamlit as st
 
-from digitviz.ui import address, catalog, controls, drawing_tools, jobs
+from digitviz.ui import address, catalog, controls, drawing_tools, jobs, pen, reading
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
 from digitviz import ink
+from digitviz.analysis.diagram import diagram as diagram_of
+from digitviz.analysis.diagram import unlit
 from digitviz.analysis.drawing import answer, as_input, as_training_image, places
 from digitviz.analysis.neighbours import nearest
-from digitviz.analysis.reading import explain
+from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.strips import image_strip
-from digitviz.figures import drawing, reading
-from digitviz.figures.toolkit.markup import folded, note, side_by_side
+from digitviz.figures import drawing, strips
+from digitviz.figures.diagram import view
+from digitviz.figures.toolkit.figure import Figure
+from digitviz.figures.toolkit.markup import folded, lead, note, side_by_side
 from digitviz.ink import CANVAS
 from digitviz.playground.shift import OFFSETS
 from digitviz.recipe import DEFAULT, HANDWRITING
@@ -48,29 +52,42 @@ def draw_page(run: Run) -> None:
     else:
         reader = jobs.unshuffled(run)
 
-    if drawn is None or reader is None:
-        words = drawing_tools.INVITATIONS[source] if reader else "Train the network below first."
+    if reader is None:
         with beside:
-            show("verdict", drawing.invitation(image_strip(run, run.recipe.plain), words))
+            show("live", lead("Train the network below first."))
         show("more", EXPLAINED)
+        return
+
+    recipe, node = run.recipe.unshuffled if mode == "plain" else shuffled_for(run), reading.chosen(reader)
+
+    def read(drawn: drawing_tools.Drawn) -> Reading | None:
+        return None if drawn is None else explain(reader, as_input(drawing_tools.pixels(drawn), recipe, dx, dy))
+
+    def diagram(found: Reading | None) -> Figure:
+        if found is None:
+            return view(unlit(reader), drawing_tools.INVITATIONS[source])
+        return view(diagram_of(reader, found, node), f"{title(reader)}: your drawing")
+
+    found = read(drawn)
+    with beside:
+        show("live", diagram(found))
+    if source == "pen":
+        pen.follow(lambda strokes: diagram(read(ink.prepare(strokes, data, skip, CANVAS))))
+    if drawn is None or found is None:
+        show("more", strips.images(image_strip(run, run.recipe.plain), "It learned from images like these"), EXPLAINED)
         nearest(data, np.zeros(data.shape))  # the training images load while the visitor is still drawing
         return
 
-    image = drawn if isinstance(drawn, np.ndarray) else drawn.image
-    read = explain(reader, as_input(image, run.recipe.unshuffled if mode == "plain" else shuffled_for(run), dx, dy))
-    with beside:
-        show("verdict", drawing.verdict(read, title(reader)))
-        neighbours = nearest(data, as_training_image(read.image, reader.recipe, data.shape))
-        steps = isinstance(drawn, ink.Prepared) and drawing.steps(drawn.stages, ink.steps_for(data), skip)
-        show("steps", steps, neighbours.far and drawing.FAR)
+    neighbours = nearest(data, as_training_image(found.image, reader.recipe, data.shape))
+    show("details", neighbours.far and drawing.FAR, reading.details(reader, found))
+    steps = isinstance(drawn, ink.Prepared) and drawing.steps(drawn.stages, ink.steps_for(data), skip)
     landing = lands and drawing.landing(
-        scatter(reader, usual_plane(reader)), places(reader, read.image[None]), read.image
+        scatter(reader, usual_plane(reader)), places(reader, found.image[None]), found.image
     )
-    answers = [answer(other, image, dx, dy) for other in catalog.on_same_data(run)]
+    answers = [answer(other, drawing_tools.pixels(drawn), dx, dy) for other in catalog.on_same_data(run)]
     show(
         "more",
-        landing and side_by_side(landing),
-        reading.view(read, "Your drawing"),
+        side_by_side(steps, landing),
         side_by_side(drawing.every_network(answers), drawing.nearest(neighbours)),
         EXPLAINED,
     )

@@ -1,4 +1,4 @@
-"""One image's way through a network, and what decided the answer."""
+"""A network's answer to one image, and the units that decided it."""
 
 import numpy as np
 import torch
@@ -6,7 +6,6 @@ from torch import Tensor
 
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.thumbnails import Thumbnails, thumbnails
-from digitviz.analysis.units import main_layers
 from digitviz.cache import Record, recorded
 from digitviz.networks import PIXELS
 from digitviz.run import Run
@@ -17,8 +16,6 @@ DECIDING = 6  # units that are shown
 class Reading(Record):
     subject: Subject
     image: np.ndarray  # as the first layer gets it
-    hidden: dict[str, np.ndarray]  # by layer: (units,), or (units, height, width)
-    depth: int  # the number of hidden layers, of which a deep network's reading holds only some
     scores: np.ndarray
     probabilities: np.ndarray
     answer: int
@@ -37,12 +34,8 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
         last.append(values.detach().requires_grad_())
         return last[0]
 
-    x, patches = (
-        torch.tensor(image[None], dtype=torch.float32),
-        {model.hidden[-1].name if model.hidden else PIXELS: follow},
-    )
-    found = model.activations(x, [*main_layers(model), "output"], patches)
-    scores, hidden = found.pop("output")[0], {name: values[0].detach().numpy() for name, values in found.items()}
+    x = torch.tensor(image[None], dtype=torch.float32)
+    scores = model.activations(x, ["output"], {model.hidden[-1].name if model.hidden else PIXELS: follow})["output"][0]
     answer, runner_up = scores.argsort(descending=True, stable=True)[:2].tolist()
     rival = runner_up if label in (None, answer) else int(label or 0)
 
@@ -50,17 +43,15 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
     if model.structure.ends_linearly:  # so value × slope is exactly each unit's part in the gap
         (slopes,) = torch.autograd.grad(scores[answer] - scores[rival], last)
         parts = (last[0].detach() * slopes)[0].numpy()
-        contributions = parts.reshape(len(parts), -1).sum(1) if hidden else parts[0]
+        contributions = parts.reshape(len(parts), -1).sum(1) if model.hidden else parts[0]
     deciding = None
-    if hidden and contributions is not None:
+    if model.hidden and contributions is not None:
         units = tuple(unit for unit in np.argsort(-contributions)[:DECIDING].tolist() if contributions[unit] > 0)
         deciding = thumbnails(run, model.hidden[-1].name, units)
 
     return Reading(
         subject(run),
         image,
-        hidden,
-        depth=len(model.hidden),
         scores=scores.detach().numpy(),
         probabilities=scores.detach().softmax(0).numpy(),
         answer=answer,

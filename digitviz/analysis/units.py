@@ -19,7 +19,7 @@ from digitviz.run import Run, examples, split_sizes
 RARE = 0.01  # a unit is rarely active below this share of the training images
 TOP = 12  # how many of its most exciting images are kept for each unit
 PART = 256  # units shown at once
-MOST_LAYERS = 3  # hidden ones that fit across a screen beside the answer
+MOST_LAYERS = 4  # hidden ones that fit across a screen beside the answer
 MOST_ABLATING = 1e12  # multiply-adds that a page will wait for
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, controls
+from digitviz.ui import address, browser, catalog, controls, reading
 from digitviz.ui.browser import show
 
 from digitviz.analysis.scatter import scatter, usual_plane
@@ -13,7 +13,7 @@ from digitviz.classroom import figures, links, rooms, scoring
 from digitviz.classroom.rooms import Room
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
-from digitviz.figures import mistakes, reading
+from digitviz.figures import mistakes
 from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.markup import Html, action, answering, note, notice, side_by_side, tag
 from digitviz.relatives import title
@@ -67,8 +67,9 @@ def present(room: Room, projecting: bool) -> None:
         show("wall", room.wall and figures.wall(wall))
     enlarged = None
     if chosen and room.wall and address.text("enlarge") == "1":
-        enlarged = reading.view(scoring.reading(run, chosen, room.centring), f"Drawing {chosen.id}")
-    show("drawing", enlarged and answering("enlarge", enlarged))
+        read = scoring.reading(run, chosen, room.centring)
+        enlarged = answering("enlarge", reading.drawing(run, read, f"Drawing {chosen.id}"), reading.details(run, read))
+    show("drawing", enlarged)
     if drawings.items:
         scores = figures.scores([scoring.room_score(reader, drawings) for reader in _readers(room)])
         matrix = mistakes.matrix(scoring.confusion(run, drawings), "The room's confusion matrix")

@@ -7,33 +7,17 @@ import numpy as np
 
 from digitviz.analysis.drawing import Answer
 from digitviz.analysis.neighbours import Neighbours
-from digitviz.analysis.reading import Reading
 from digitviz.analysis.scatter import Scatter
-from digitviz.analysis.strips import ImageStrip
 from digitviz.analysis.wording import probability
-from digitviz.figures import embedding, strips
+from digitviz.figures import embedding
 from digitviz.figures.gallery import captioned, tiles
-from digitviz.figures.reading import probabilities
 from digitviz.figures.toolkit import palette
-from digitviz.figures.toolkit.charts import Bar, bars, class_name, long_names
+from digitviz.figures.toolkit.charts import Bar, bars, class_name
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, hint, join, lead, note, notice, strong, tag, toggle
+from digitviz.figures.toolkit.markup import Html, button, card, hint, join, note, notice, strong, tag, toggle
 from digitviz.figures.toolkit.pixels import picture
 
 FAR = notice("This is far from the images that the network has seen. It has to answer anyway, so take it with care.")
-
-
-def invitation(samples: ImageStrip, words: str) -> Html:
-    return tag("div.card", lead(words), strips.images(samples, "It learned from images like these"))
-
-
-def verdict(reading: Reading, reader: str) -> Html:
-    classes = reading.subject.classes
-    answer = tag("div.answer" + long_names(classes), class_name(classes, reading.answer))
-    sureness = f"with probability {probability(reading.probabilities[reading.answer])}"
-    words = tag("div", f"{reader} reads", answer, sureness, role="status")
-    received = picture(reading.image, "What the network receives")
-    return tag("div.card", tag("div.verdict", received, words, probabilities(reading, with_scores=False)))
 
 
 def steps(stages: dict[str, np.ndarray], meanings: dict[str, str], skip: Collection[str]) -> Figure:

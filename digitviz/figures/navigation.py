@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from digitviz.cache import drawn
 from digitviz.datasets import APP
-from digitviz.figures.toolkit.markup import Html, link, strong, tag
+from digitviz.figures.toolkit.markup import Html, link, tag
 
 ICON = Html(
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 7 7"><rect width="7" height="7" rx="1.4" fill="#6340d6"/>'
@@ -31,15 +31,10 @@ def _page_at(path: Path) -> Page:
 
 PAGES = {path.name: _page_at(path) for path in [APP / "dashboard.py", *sorted(APP.glob("pages/*.py"))]}
 
-# An "onward" link names no network: the browser gives it the one that is chosen, if any is.
-WAYS_IN = tag(
-    "div.ways",
-    [link("way.onward", page.path, {}, strong(page.name), page.question) for page in PAGES.values() if page.path],
-)
-
 
 @drawn
 def bar(current: Page) -> Html:
+    """An "onward" link names no network: the browser gives it the one that is chosen, if any is."""
     links = [
         link("onward", page.path, {}, page.name, aria_current="page" if page == current else None)
         for page in PAGES.values()

@@ -13,10 +13,9 @@ from digitviz.figures.toolkit.markup import Html, card, lead, note, stat, strong
 @drawn
 def introduction(found: Facts, samples: Gallery) -> Html:
     return lead(
-        "digitviz opens up trained networks: every weight, unit and mistake is here to click. This one is ",
-        f"{found.description}, and reads ",
+        f"This one is {found.description}, and reads ",
         strong(percent(found.score.share)),
-        " of the test images. Pick an image and follow it through.",
+        " of the test images. Pick one to follow.",
     ) + tag("div.strip", gallery.test_images(samples))
 
 

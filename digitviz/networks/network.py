@@ -54,6 +54,12 @@ class Network(nn.Module):
     def values_at(self, images: Tensor, name: str) -> Tensor:
         return self.activations(images, [name])[name]
 
+    def call_at(self, name: str, images: Tensor) -> Call:
+        """The torch call that gives a stage's values, with all that it is given."""
+        calls: dict[tuple[str, int], Call] = {}
+        self._pass(images, [name], {}, lambda call: calls.setdefault(call.key, call).run())
+        return calls[self.structure.points[name].call]
+
     def resume_after(self, name: str, images: Tensor) -> tuple[Tensor, Patch]:
         """The values of a name, and a function from others in their place to the scores. It repeats no earlier work."""
         done: dict[tuple[str, int], Any] = {}
@@ -154,6 +160,10 @@ class Network(nn.Module):
     @property
     def size(self) -> int:
         return sum(weights.numel() for weights in self.parameters())
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * self.size
 
     def weight(self, layer: str) -> Tensor:
         return self.get_parameter(self.layers[layer].weights).detach()

@@ -1,5 +1,6 @@
 """How a module is put together, found by watching what it does to a few images."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import torch
@@ -43,7 +44,10 @@ def structure_of(model: nn.Module, shape: Shape) -> Structure:
     layers: dict[str, Layer] = {}
     points: dict[str, Point] = {}
     for each in found:
-        stages = {f"{each.layer.name}.{stage}": node for stage, node in each.stages}
+        stages, uses = dict[str, Node](), Counter[str]()
+        for stage, node in each.stages:  # a second pool is "pool2"
+            uses[stage] += 1
+            stages[f"{each.layer.name}.{stage}{uses[stage] if uses[stage] > 1 else ''}"] = node
         if each in hidden:
             feeds_scores = output.kind == "dense" and each.end.readers == [found[-1].start] == nodes[-1:]
             layers[each.layer.name] = replace(each.layer, feeds_scores=feeds_scores and each.end.tensor.ndim == 2)

@@ -23,6 +23,10 @@ class Call(NamedTuple):
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)
 
+    def run_on(self, first: Tensor) -> Any:
+        """The same call on another input."""
+        return self.function(first, *self.args[1:], **self.kwargs)
+
     def argument(self, position: int, name: str) -> Any:
         return self.args[position] if position < len(self.args) else self.kwargs[name]
 

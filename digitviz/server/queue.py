@@ -30,6 +30,10 @@ def jobs_slowed() -> Iterator[None]:
         _pages.pop()
 
 
+def pages_being_drawn() -> int:
+    return len(_pages)
+
+
 class _Abandoned(Exception):
     """Everybody who wanted a job has stopped it or left."""
 

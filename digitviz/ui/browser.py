@@ -26,13 +26,15 @@ from digitviz.server.internals import mount_stateless
 LIVE_CANVAS = "Draw"  # the one whose strokes are sent as each ends
 
 
-def _web(*names: str) -> str:
+def web(*names: str) -> str:
     return "\n".join((Path(__file__).parent / "web" / name).read_text(encoding="utf-8") for name in names)
 
 
-_SCRIPT = _web("address.js", "server.js", "draw.js", "taps.js", "gestures.js", "ink.js", "download.js", "page.js")
+_SCRIPT = web(
+    "address.js", "server.js", "draw.js", "taps.js", "gestures.js", "ink.js", "pen.js", "download.js", "page.js"
+)
 _SETUP = {
-    "styles": _web("page.css") + STYLES,
+    "styles": web("page.css") + STYLES,
     "dependsOn": {name: key.depends_on for name, key in KEYS.items()},
     "pages": [page.path for page in PAGES.values()],
     "liveCanvas": LIVE_CANVAS,
@@ -40,7 +42,7 @@ _SETUP = {
 }
 _SETUP_BYTES = json.dumps(_SETUP).encode()
 _page = st.components.v2.component("digitviz_page", js=_SCRIPT, isolate_styles=False)
-_FIGURE_SCRIPT = _web("figure.js")
+_FIGURE_SCRIPT = web("figure.js")
 
 
 @dataclass
@@ -109,9 +111,13 @@ def show(key: str, *figures: Any) -> None:
     """Draw figures, one below the other."""
     if html := join(figures):
         shown().append(html)
-        mount_stateless("digitviz_figure", _FIGURE_SCRIPT, f"figure-{key}", html.encode())
+        mount(key, html)
     else:
         st.empty()  # so that what follows keeps its place
+
+
+def mount(key: str, html: str) -> None:
+    mount_stateless("digitviz_figure", _FIGURE_SCRIPT, f"figure-{key}", html.encode())
 
 
 def shown() -> list[str]:

@@ -21,7 +21,7 @@ from digitviz.ink import CANVAS
 Drawn = ink.Prepared | np.ndarray | None  # a pad's image needs no preparing
 
 INVITATIONS = {
-    "pen": "Draw in the black square. The answer comes as you lift the pen.",
+    "pen": "Draw in the black square, and watch it think.",
     "pad": "Paint some pixels, or load a test image and change it.",
     "picture": "Choose a picture of one digit, in any ink on any paper. A blank or a dot gets no answer.",
     "camera": "Photograph one digit. Browsers allow this only over https or on localhost; elsewhere, choose Picture.",
@@ -44,6 +44,10 @@ def image_from(source: str, data: Dataset, skip: frozenset[str]) -> Drawn:
         case "picture":
             return _picture(partial(st.file_uploader, "A picture of one digit"), data, skip)
     return _picture(partial(st.camera_input, "A photo of one digit"), data, skip)
+
+
+def pixels(drawn: ink.Prepared | np.ndarray) -> np.ndarray:
+    return drawn if isinstance(drawn, np.ndarray) else drawn.image
 
 
 def _pad(data: Dataset) -> Drawn:

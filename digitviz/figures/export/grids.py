@@ -3,11 +3,11 @@
 from xml.etree.ElementTree import Element
 
 from digitviz.figures.export.boxes import Box, column, rectangle, row, rule, shape, wrapped
-from digitviz.figures.export.elements import classes, find, styles, text
+from digitviz.figures.export.elements import classes, find, share, styles, text
 from digitviz.figures.export.ink import BLACK, LINE, WASH, WHITE, Ink
 from digitviz.figures.export.text import SMALL, Font, label, length, letters, line, paragraph
 
-TILES = {"small": 43, "medium": 58, "large": 120, "row": 58, "maps": 22, "deciding": 44}  # their least widths
+TILES = {"small": 43, "medium": 58, "large": 120, "row": 58, "deciding": 44}  # their least widths
 BADGES = {"wrong": "var(--wrong)", "dead": "var(--wrong)", "rare": "var(--warning)"}
 GAP = 4
 
@@ -56,12 +56,27 @@ def sequence(element: Element, width: float, ink: Ink) -> Box:
     return ink.picture(image["src"], width, min(max(width * int(image["height"]) / int(image["width"]), 40), 220))
 
 
-def cells(element: Element, width: float, ink: Ink) -> Box:
+def marked(element: Element, width: float, ink: Ink) -> Box:
+    """A picture, with a frame round some of it."""
+    image, *marks = element
+    box = picture(image, width, ink)
+    for mark in marks:
+        x, wide = (box.width * share(mark, name) for name in ("left", "width"))
+        y, high = (box.height * share(mark, name) for name in ("top", "height"))
+        frames = (
+            rectangle(wide, high, "none", x=x, y=y, stroke=colour, stroke_width=thick)
+            for colour, thick in ((WHITE, 3), (BLACK, 1.5))
+        )
+        box = box._replace(svg=box.svg + "".join(frames))
+    return box
+
+
+def numbers(element: Element, width: float, ink: Ink) -> Box:
+    """They need no colours to be read."""
     side = width / int(styles(element)["--across"])
-    fills = [ink.colour(styles(cell)["background"]) for cell in element]
-    return wrapped(
-        (Box(rectangle(side, side, fill, stroke=LINE, stroke_width=0.5), side, side) for fill in fills), width, 0
-    )
+    square = rectangle(side, side, "none", stroke=LINE, stroke_width=0.5)
+    cells = (label(text(cell), Font(10), side - 2).centred(side / 2, side / 2) for cell in element)
+    return wrapped((Box(square + cell, side, side) for cell in cells), width, 0)
 
 
 def matrix(element: Element, width: float, ink: Ink) -> Box:

@@ -5,18 +5,18 @@ from xml.etree.ElementTree import Element
 
 from markupsafe import escape
 
-from digitviz.figures.export import charts, grids
+from digitviz.figures.export import charts, diagram, grids
 from digitviz.figures.export.boxes import Box, column, rectangle, row, shape, wrapped
 from digitviz.figures.export.elements import children, classes, find, title
 from digitviz.figures.export.ink import WHITE, Ink
-from digitviz.figures.export.text import FAMILY, Font, letters, paragraph
+from digitviz.figures.export.text import FAMILY, Font, letters, line, paragraph
 
 WIDTH, MARGIN, GAP = 660, 10, 16  # with its margins, 18 cm
 TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
 
 # Elements that set their children side by side, and each column's share of the width.
 COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
-STAGES = {"input": 90, "hidden": 170, "output": 180, "why": 170}  # their widths
+STAGES = {"picture": 95, "worked": 135, "words": 205}  # their widths
 
 Painter = Callable[[Element, float, Ink], Box]
 
@@ -58,7 +58,16 @@ def _columns(element: Element, width: float, ink: Ink) -> Box:
 
 
 def _flow(element: Element, width: float, ink: Ink) -> Box:
-    return wrapped((lay_out(stage, STAGES[classes(stage)[1]], ink) for stage in element), width, GAP)
+    """Words take the room that pictures leave on the line, if that is enough."""
+    least = [STAGES[classes(stage)[1]] for stage in element]
+    words = [stage for stage in element if "words" in classes(stage)]
+    spare = max(width - sum(least) - GAP * (len(least) - 1), 0) / max(len(words), 1)
+    each = zip(element, least, strict=True)
+    return wrapped((lay_out(stage, room + (spare if stage in words else 0), ink) for stage, room in each), width, GAP)
+
+
+def _terms(element: Element, width: float, ink: Ink) -> Box:
+    return wrapped((line(letters(term, ink, Font(12))) for term in element), width, 10)
 
 
 def _plot(element: Element, width: float, ink: Ink) -> Box:
@@ -74,7 +83,10 @@ PAINTERS: dict[str, Painter] = {
     "legend": charts.legend,
     "tiles": grids.tiles,
     "tile": grids.tile,
-    "cells": grids.cells,
+    "diagram": diagram.diagram,
+    "marked": grids.marked,
+    "numbers": grids.numbers,
+    "terms": _terms,
     "img": grids.picture,
     "sequence": grids.sequence,
     "matrix": grids.matrix,

@@ -62,6 +62,11 @@ class Scale:
         table = palette.level_colours(self._stops)
         return [table[level] for level in self._quantised(values).tolist()]
 
+    def is_dark(self, value: float) -> bool:
+        """Whether writing on its colour should be light."""
+        share = abs(value) / (self.limit or 1)
+        return share > 0.55 if self.signed else share < 0.55
+
     def legend(self, meaning: Any = "", ends: tuple[str, str] | None = None) -> Html:
         limit = f"{self.limit:.0f}" if self.limit >= 10 else f"{self.limit:.2g}"
         low, high = ends or ((f"−{limit}", f"+{limit}") if self.signed else ("0", limit))

@@ -2,4 +2,6 @@
 
 from pathlib import Path
 
-STYLES = "".join(Path(__file__).with_name(f"{name}.css").read_text("utf-8") for name in ("text", "controls", "figures"))
+STYLES = "".join(
+    Path(__file__).with_name(f"{name}.css").read_text("utf-8") for name in ("text", "controls", "figures", "diagram")
+)

@@ -27,7 +27,7 @@ def one_image(found: DisturbedImage) -> Figure:
     ]
     return card(
         join(f"Test image {found.index}, written as ", class_name(classes, found.label)),
-        tag("div.moved", tag("div.two", images), reading.probabilities(after, with_scores=False)),
+        tag("div.moved", tag("div.two", images), reading.probabilities(after)),
         about=f"{before.subject.title}, {found.how}",
         rows=[("class", "before", "after"), *zip(classes, before.probabilities, after.probabilities, strict=True)],
     )

@@ -24,8 +24,11 @@ function morphChildren(old, wanted) {
 }
 
 function draw(root) {
-  if (root.wanted === root.drawn) return
-  const template = Object.assign(document.createElement("template"), { innerHTML: (root.drawn = root.wanted) })
+  const wanted = root.live ?? root.wanted // see pen.js
+  if (wanted === root.drawn) return
+  root.drawn = wanted
+  if (root.closest(".st-key-figure-pen")) return hearPen(wanted)
+  const template = Object.assign(document.createElement("template"), { innerHTML: wanted })
   const said = template.content.querySelector("data")
   if (said) hear(JSON.parse(said.value))
   else {
@@ -41,6 +44,7 @@ function draw(root) {
 function afterDrawing() {
   if (settled()) touched.clear()
   if (settled()) turning = false
+  if (settled()) endLiveFigure()
   for (const control of all(".dv [data-key]")) if (control !== editing && !touched.has(control)) showValue(control)
   for (const slider of all(".dv [data-options]")) labelSlider(slider)
   for (const link of all(".dv a.onward")) link.setAttribute("href", destination(link).href.slice(location.origin.length))
@@ -112,7 +116,7 @@ function reveal() {
   const { top, height } = result.getBoundingClientRect()
   if (top > innerHeight - Math.min(height, 220) || top + height / 2 < 0) {
     finger = null
-    result.scrollIntoView({ behavior: "smooth", block: height > innerHeight / 2 || top < 0 ? "start" : "center" })
+    result.scrollIntoView({ behavior: "smooth", block: height > 0.7 * innerHeight || top < 0 ? "start" : "nearest" })
   }
 }
 

@@ -32,7 +32,9 @@ function penStroke(down) {
   const [points, side] = [[], sheet().viewBox.baseVal.width]
   const moved = (shares) => {
     const point = shares.map((share) => Math.round(share * side))
-    if (!points.length || apart(point, points.at(-1)) >= 2) points.push(point)
+    if (points.length && apart(point, points.at(-1)) < 2) return
+    points.push(point)
+    followPen([...(allInk()[sheet().dataset.ink] ?? []), points])
   }
   penDown = true
   drag(down, sheet(), moved, () => {

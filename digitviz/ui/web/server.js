@@ -65,10 +65,11 @@ function report(intent) {
 // tapped at. So a request waits until its address is drawn, and later taps wait for its answer.
 function advance() {
   while (taps.length && !action && !waiting) taps.shift()()
-  if (online() && !waiting) {
+  if (online() && !waiting && !penAsked) {
     if (asked !== location.href && !isBusy()) askForPage()
     else if (asked === location.href && isDrawn() && hasNews()) send()
   }
+  askForPen()
   document.documentElement.dataset.settled = settled()
   clearTimeout(timer)
   if (!settled()) timer = setTimeout(watchOver, 10_000)

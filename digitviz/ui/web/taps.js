@@ -2,6 +2,7 @@
 const TAPPABLE = ".dv :is(button, a, label, summary)"
 let lastTap = {}
 let keyHeld = false
+let pressedAt = 0
 let aimedAt = 0 // when the pointer last moved over something that should stand still for it
 
 const isAiming = () => performance.now() - aimedAt < 2000 && aimedAt > 0
@@ -41,7 +42,7 @@ function onClick(event) {
   if (set !== undefined) {
     const intent = [...new URLSearchParams(set)]
     awaited = intent[0][0].replace(/^do:/, "")
-    report(intent)
+    report([...intent, ...cellUnder(event, target)])
   } else if (page !== undefined && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault()
     follow(target)
@@ -49,6 +50,14 @@ function onClick(event) {
   else if (edit) editInk((strokes) => (edit === "undo" ? strokes.slice(0, -1) : []))
   else if (save) report([["do:save", `${target.closest(".card").dataset.card} ${save}`]])
   else if (csv !== undefined) saveNumbers(target.closest(".card"), csv)
+}
+
+// A tap on a map names one of its cells. The keyboard leaves the choice to the server.
+function cellUnder({ detail, clientX, clientY }, map) {
+  if (!map.dataset.cells || !detail) return []
+  const [{ x, y, width, height }, [rows, columns]] = [map.getBoundingClientRect(), map.dataset.cells.split(",")]
+  const cell = (share, count) => Math.min(Math.max(Math.floor(share * count), 0), count - 1)
+  return [["row", cell((clientY - y) / height, rows)], ["column", cell((clientX - x) / width, columns)]]
 }
 
 function onInput({ target }) {
@@ -97,7 +106,21 @@ function onFiles(event) {
   report([["do:too large", large.name]])
 }
 
+// From a chosen node, or inside its card, a key presses the button of that card that stands for it.
+function pressFor(event) {
+  const card = all("[data-current]").find((each) => each.dataset.current === event.target.dataset.set) ?? event.target.closest(".card")
+  const button = card && all("[data-press]", card).find((each) => each.dataset.press === event.key)
+  if (!button) return false
+  event.preventDefault()
+  if (event.repeat && event.timeStamp - pressedAt < 120) return true // see onKeyHeld
+  pressedAt = event.timeStamp
+  hold(event.target)
+  report([...new URLSearchParams(button.dataset.set)])
+  return true
+}
+
 function onKey(event) {
+  if (pressFor(event)) return
   const [across, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? []
   if (across === undefined || !event.target.matches(`.dv [role=group] ${GRID_ITEM}`)) return
   event.preventDefault()

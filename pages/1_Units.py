@@ -31,9 +31,7 @@ def units_page(run: Run) -> None:
         layer = row.menu("Layer", "layer", hidden or {"output": "output"})
         by = row.menu("Sort by", "sort", units.orders(run, layer)) if hidden else "index"
         part = row.menu("Units", "part", units.parts(run, layer))
-        run = run.at(
-            row.slider(run.clock.title(), "epoch", run.epochs, run.kept, "From the first weights to the last.")
-        )
+        run = row.epoch(run)
         own_scale = units.has_weights(run, layer) and row.switch(
             "Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range."
         )

@@ -30,7 +30,7 @@ def embedding_page(run: Run) -> None:
     left, right = st.columns([6, 5])
     with right, controls.row() as row:
         layer = row.menu("Layer", "layer", {name: name for name in layers_of(run)}, usual_layer(run))
-        run = run.at(row.slider(run.clock.title(), "epoch", run.epochs, run.kept))
+        run = row.epoch(run)
         mistakes, images = row.switch("Mark mistakes", "mistakes"), row.switch("Images as marks", "images")
         with row.folded("Axes") as axes:
             plane = Plane(layer, axes.menu("Across", "x", AXES, 1) - 1, axes.menu("Up", "y", AXES, 2) - 1)

@@ -66,7 +66,10 @@ def draw_page(run: Run) -> None:
     def diagram(found: Reading | None) -> Figure:
         if found is None:
             return view(unlit(reader), drawing_tools.INVITATIONS[source])
-        return view(diagram_of(reader, found, node), f"{title(reader)}: your drawing")
+        return view(
+            diagram_of(reader, found, node),
+            "Your drawing" if reader.name == run.name else f"{title(reader)}: your drawing",
+        )
 
     found = read(drawn)
     with beside:

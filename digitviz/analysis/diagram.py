@@ -16,7 +16,7 @@ from digitviz.run import Run
 
 FOLLOWED = 12  # nodes of each layer whose inputs are drawn
 EDGES = 5  # into each of those
-MAIN_EDGES = 12  # into the answer, and into a chosen node
+MAIN_EDGES = 10  # into the answer, and into a chosen node
 MOST_CLASSES = 10
 MOST_DOTS = {1: 128, 2: 128, 3: 96, 4: 64}  # units of a layer, by the number of layers that share the screen
 MOST_MAPS = {1: 32, 2: 32, 3: 32, 4: 16}

@@ -33,16 +33,14 @@ def node(found: Arithmetic, key: str = "node") -> Figure:
         if terms
         else _stage("words", "", note("It is no plain weighted sum, so there are no products to show."))
     )
-    ledger = _stage("words", "", _ledger(found))
+    ledger = _stage("words", "", _ledger(found), _ways_on(found, key))
     maps = [_map(stage, f"{layer},{unit}", key) for stage in found.stages if cell]
+    inputs = _stage("words", "Its strongest inputs", _inputs(found.strongest, key))
     return card(
         join(name, where, subject.circumstances),
-        tag("div.flow", pictures, ledger),
-        tag(
-            "div.flow",
-            maps,
-            _stage("words", "Its strongest inputs", _inputs(found.strongest, key), _ways_on(found, key)),
-        ),
+        [tag("div.flow", pictures, ledger), tag("div.flow", maps, inputs)]
+        if maps
+        else tag("div.flow", pictures, ledger, inputs),
         about=subject.title,
         rows=_rows(terms) if terms else (),
         current={key: f"{layer},{unit}"},
@@ -138,7 +136,9 @@ def _inputs(strongest: list[Contribution], key: str) -> Html:
         (layer, unit, cell), amount = each.source, strong(signed(each.amount))
         if layer == "pixels" and cell:
             return tag("span.term", "row {}, column {} ".format(*cell), amount)
-        return button("term", {key: f"{layer},{unit}"}, f"Go back to {layer} {unit}", f"{layer} {unit} ", amount)
+        return button(
+            "term", {key: f"{layer},{unit}"}, f"Go back to {layer}, number {unit}", f"{layer} #{unit} ", amount
+        )
 
     return tag("div.terms", map(one, strongest)) if strongest else note("No input adds anything for this image.")
 

@@ -63,7 +63,10 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
     )
     rows: list[Any] = []
     if reading:
-        rows = [("class", "score", "probability"), *zip(subject.classes, reading.scores, reading.probabilities, strict=True)]
+        rows = [
+            ("class", "score", "probability"),
+            *zip(subject.classes, reading.scores, reading.probabilities, strict=True),
+        ]
     title = join(_verdict(reading, what), subject.circumstances) if reading else what
     return card(
         title,
@@ -76,7 +79,7 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
 
 
 def _verdict(reading: Reading, what: str) -> Html:
-    answer = tag("span.answer", class_name(reading.subject.classes, reading.answer))
+    answer = tag("span.answer", class_name(reading.subject.classes, reading.answer), role="status")
     if reading.label is None:
         return join(what, " is read as ", answer)
     if reading.label == reading.answer:

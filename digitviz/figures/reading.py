@@ -37,7 +37,7 @@ def why(found: Why, controls: Html | None = None) -> Figure:
         tag("p", "The ", RED, f" pixels push towards {answer}, and the ", BLUE, f" ones towards {rival}."),
         note(
             f"{MEANINGS[found.method]} These add up to {signed(found.parts.sum(), '.1f')}. "
-            f"{answer}'s lead is {signed(found.lead, '.1f')}, and on a blank image {signed(found.blank_lead, '.1f')}."
+            f"The lead itself is {signed(found.lead, '.1f')}, and on a blank image {signed(found.blank_lead, '.1f')}."
         ),
         likeness and note(likeness),
     ]

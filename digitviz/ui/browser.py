@@ -31,7 +31,16 @@ def web(*names: str) -> str:
 
 
 _SCRIPT = web(
-    "address.js", "server.js", "draw.js", "taps.js", "gestures.js", "ink.js", "pen.js", "download.js", "page.js"
+    "address.js",
+    "server.js",
+    "draw.js",
+    "taps.js",
+    "gestures.js",
+    "ink.js",
+    "pen.js",
+    "play.js",
+    "download.js",
+    "page.js",
 )
 _SETUP = {
     "styles": web("page.css") + STYLES,

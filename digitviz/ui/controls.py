@@ -44,6 +44,13 @@ class Row:
         self.add(len(options) > 1 and widgets.slider(label, key, list(options), value, hint))
         return value
 
+    def epoch(self, run: Run) -> Run:
+        """The run at the moment that a slider chooses, which can also be played."""
+        epoch = address.one_of("epoch", run.epochs, run.kept)
+        slider = widgets.slider(run.clock.title(), "epoch", run.epochs, epoch, "From the first weights to the last.")
+        self.add(len(run.epochs) > 1 and tag("div.playable", slider, tag("button.action", "Play", data_play="epoch")))
+        return run.at(epoch)
+
     def switch(self, label: str, key: str, default: bool = False, hint: str | None = None) -> bool:
         value = bool(address.index(key, 2, default))
         self.add(widgets.switch(label, key, value, hint))

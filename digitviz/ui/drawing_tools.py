@@ -21,7 +21,7 @@ from digitviz.ink import CANVAS
 Drawn = ink.Prepared | np.ndarray | None  # a pad's image needs no preparing
 
 INVITATIONS = {
-    "pen": "Draw in the black square, and watch it think.",
+    "pen": "Draw in the black square.",
     "pad": "Paint some pixels, or load a test image and change it.",
     "picture": "Choose a picture of one digit, in any ink on any paper. A blank or a dot gets no answer.",
     "camera": "Photograph one digit. Browsers allow this only over https or on localhost; elsewhere, choose Picture.",

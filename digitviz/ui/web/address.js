@@ -53,7 +53,7 @@ const VERBS = {
 }
 
 // Change some keys, and take out those that depended on them.
-function change(intent) {
+function change(intent, { replace } = {}) {
   const search = query()
   const changes = {}
   for (const [name, value] of intent) {
@@ -62,7 +62,7 @@ function change(intent) {
   }
   const differs = (key) => key in changes && changes[key] !== (search.get(key) ?? "")
   const outdated = Object.keys(setup.dependsOn).filter((key) => setup.dependsOn[key].some(differs))
-  write(withChanges(search, { ...Object.fromEntries(outdated.map((key) => [key, ""])), ...changes }))
+  write(withChanges(search, { ...Object.fromEntries(outdated.map((key) => [key, ""])), ...changes }), { replace })
 }
 
 // Where a link leads. The chosen network follows from page to page, and the default one does not count as chosen.

@@ -51,8 +51,10 @@ function afterDrawing() {
   markChosen()
   showInk()
   showPad()
+  showPlay()
   keepUnderFinger()
   if (settled()) reveal()
+  playOn()
 }
 
 function showValue(control) {

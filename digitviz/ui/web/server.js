@@ -42,6 +42,7 @@ function askForPage() {
 const isBusy = () => !answered && asked && new URL(asked).pathname === location.pathname
 
 function tap(carryOut) {
+  stopPlaying()
   taps.push(carryOut)
   say(online() ? "" : "There is no connection to the server. What you do is kept, and is sent when it is back.")
   advance()
@@ -139,6 +140,7 @@ function onHistory(event) {
   asked = location.href
   answered = waiting = false
   taps.length = 0
+  stopPlaying()
   say("")
   action = finger = editing = null
   advance()

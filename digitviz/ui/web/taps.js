@@ -38,7 +38,7 @@ function onClick(event) {
   if (!target) return
   if (editing) commit(editing) // a tap on a phone does not always end the typing
   hold(target)
-  const { set, page, save, csv, edit } = target.dataset
+  const { set, page, save, csv, edit, play } = target.dataset
   if (set !== undefined) {
     const intent = [...new URLSearchParams(set)]
     awaited = intent[0][0].replace(/^do:/, "")
@@ -48,6 +48,7 @@ function onClick(event) {
     follow(target)
   } else if (target.matches(".pad > *") && !event.detail) paint([target])
   else if (edit) editInk((strokes) => (edit === "undo" ? strokes.slice(0, -1) : []))
+  else if (play) togglePlay(play)
   else if (save) report([["do:save", `${target.closest(".card").dataset.card} ${save}`]])
   else if (csv !== undefined) saveNumbers(target.closest(".card"), csv)
 }
@@ -63,6 +64,7 @@ function cellUnder({ detail, clientX, clientY }, map) {
 function onInput({ target }) {
   if (!target.matches(".dv [data-key]")) return
   editing = target
+  stopPlaying()
   if (target.dataset.options) labelSlider(target)
 }
 

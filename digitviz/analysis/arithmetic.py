@@ -53,6 +53,7 @@ class Arithmetic(Record):
     terms: Terms | None  # None if the unit is no weighted sum
     stages: list[Stage]  # they end early where pooling leaves the cell out
     dropped: bool  # whether it does
+    off: bool  # whether the unit is switched off
     strongest: list[Contribution]
 
 
@@ -62,7 +63,10 @@ def arithmetic(run: Run, reading: Reading, place: Place) -> Arithmetic:
     model, layer = run.model, run.model.layers[place.layer]
     image = torch.tensor(reading.image[None], dtype=torch.float32)
     names = [name for name in model.structure.points if name.rpartition(".")[0] == layer.name]
-    found = {name: values[0, place.unit].numpy() for name, values in model.activations(image, names).items()}
+    found = {
+        name: values[0, place.unit].numpy()
+        for name, values in model.with_all_on(layer.name).activations(image, names).items()
+    }
     place = place._replace(cell=cell_in(found[names[0]], place.cell) if names else None)
 
     stages, cell = list[Stage](), place.cell
@@ -77,7 +81,8 @@ def arithmetic(run: Run, reading: Reading, place: Place) -> Arithmetic:
     cut = CutPass(model, reading.image, [hidden.name for hidden in model.hidden], 1)
     (strongest,) = cut.largest([cut.resolve(place)], MAIN_EDGES)
     terms = _terms(run, image, place, stages[0].value) if names and layer.kind != "recurrent" else None
-    return Arithmetic(reading, layer, place, terms, stages, len(stages) < len(names), strongest)
+    off = any(name == layer.name and place.unit in units for name, units in model.off)
+    return Arithmetic(reading, layer, place, terms, stages, len(stages) < len(names), off, strongest)
 
 
 @torch.enable_grad()

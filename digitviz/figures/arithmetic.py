@@ -124,6 +124,8 @@ def _ledger(found: Arithmetic) -> Html:
             each = ", ".join(_number(value, 2) for value in stage.pooled.ravel()[:4].tolist())
             name += f" of {each}" if stage.pooled.size <= 4 else " of {}×{} cells".format(*stage.pooled.shape)
         rows.append((name, strong(_number(stage.value))))
+    if found.off:
+        rows.append(("Switched off", strong(_number(0))))
     if found.layer.name == "output" and not (found.stages and found.place.cell is None):
         rows.append(("Its score", strong(_number(found.reading.scores[found.place.unit]))))
     return join(

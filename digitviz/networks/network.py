@@ -123,6 +123,12 @@ class Network(nn.Module):
         twin.off = (*self.off, (layer, units))
         return twin
 
+    def with_all_on(self, layer: str) -> "Network":
+        """The same network, without the ablations of one layer."""
+        twin = copy.copy(self)
+        twin.off = tuple(each for each in self.off if each[0] != layer)
+        return twin
+
     @property
     def structure(self) -> Structure:
         """It is found again whenever a layer is replaced, or a hook comes or goes."""

@@ -11,7 +11,7 @@ from tests.browser.tools import button, go_to, press, query, restart, strokes_on
 @pytest.mark.parametrize("screen", ["projector", "phone"])
 def test_draw_undo_and_clear(visit, screen):
     page = visit("/Draw", screen)
-    answer, touch = page.locator(".verdict .answer"), screen == "phone"
+    answer, touch = page.locator("h3 .answer"), screen == "phone"
     expect(page.get_by_text("Draw in the black square")).to_be_visible()
     stroke(page, ONE[::-1], touch=touch)
     expect(answer).to_have_text("1")
@@ -28,9 +28,9 @@ def test_draw_undo_and_clear(visit, screen):
 def test_steps_and_modes(visit):
     page = visit("/Draw?net=mnist-mlp&mode=retrained&embedding=1")
     stroke(page, [(x / 3, y / 3) for x, y in SEVEN])
-    expect(page.locator(".verdict .answer")).to_have_text("7")
+    expect(page.locator("h3 .answer")).to_have_text("7")
     expect(page.get_by_alt_text("Your drawing")).to_have_count(2)
-    received = page.get_by_alt_text("What the network receives")
+    received = page.locator(".diagram div.map img")
     before = received.get_attribute("src")
     press(page, "centre")
     expect(page).to_have_url(re.compile("skip=centre"))
@@ -40,7 +40,7 @@ def test_steps_and_modes(visit):
 def test_a_scribble_gets_an_answer_and_a_remark(visit):
     page = visit("/Draw?net=mnist-mlp")
     stroke(page, [(0.1, 0.1), (0.9, 0.9), (0.9, 0.1), (0.1, 0.9), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9)])
-    expect(page.locator(".verdict .answer")).to_be_visible()
+    expect(page.locator("h3 .answer")).to_be_visible()
     expect(page.get_by_text("far from the images")).to_be_visible()
 
 
@@ -49,7 +49,7 @@ def test_the_pad(visit):
     for column in (0.45, 0.55):
         stroke(page, [(column, 0.02), (column, 0.98)], ".pad", touch=True)
         expect(page.get_by_label(f"Row 7, column {int(8 * column)}: 100% ink")).to_be_visible()
-    expect(page.locator(".verdict .answer")).to_have_text("1")
+    expect(page.locator("h3 .answer")).to_have_text("1")
     press(page, "Erase")
     expect(page).to_have_url(re.compile("brush=0"))
     page.get_by_label("Row 0, column 3").press("Enter")
@@ -68,7 +68,7 @@ def test_a_picture_and_a_file_that_is_none(visit, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "words.png")
     expect(page.locator(".notice")).to_contain_text("picture")
     page.locator("input[type=file]").set_input_files(tmp_path / "seven.jpg")
-    expect(page.locator(".verdict .answer")).to_have_text("7")
+    expect(page.locator("h3 .answer")).to_have_text("7")
 
 
 def test_a_file_over_the_limit_says_so_and_a_picture_outlasts_a_reload(visit, tmp_path):
@@ -78,17 +78,17 @@ def test_a_file_over_the_limit_says_so_and_a_picture_outlasts_a_reload(visit, tm
     (tmp_path / "huge.png").write_bytes(bytes(13_000_000))
     page = visit("/Draw?source=picture")
     page.locator("input[type=file]").set_input_files(tmp_path / "seven.jpg")
-    expect(page.locator(".verdict .answer")).to_have_text("7")
+    expect(page.locator("h3 .answer")).to_have_text("7")
     page.reload()
-    expect(page.locator(".verdict .answer")).to_have_text("7")
+    expect(page.locator("h3 .answer")).to_have_text("7")
     page.locator("input[type=file]").set_input_files(tmp_path / "huge.png")
     expect(page.locator(".notice")).to_have_text("huge.png is over the browser's limit of 12 MB.")
-    expect(page.locator(".verdict")).to_have_count(0)
+    expect(page.locator("h3 .answer")).to_have_count(0)
 
 
 def test_ink_outlasts_a_reload_a_restart_and_other_views(visit, fresh):
     page = visit("/Draw", at=fresh)
-    answer = page.locator(".verdict .answer")
+    answer = page.locator("h3 .answer")
     stroke(page, ONE)
     press(page, "Clear")
     stroke(page, SEVEN)
@@ -116,7 +116,7 @@ def test_nothing_moves_or_is_lost_when_undo_is_tapped_twice(slowly):
     assert strokes_on(page) == 1
     press(page, "Clear")
     stroke(page, ONE, touch=True)
-    expect(page.locator(".verdict .answer")).to_have_text("1")
+    expect(page.locator("h3 .answer")).to_have_text("1")
     settle(page)
     assert (button(page, "Undo").bounding_box(), strokes_on(page), query(page)) == (place, 1, {})
 

@@ -125,13 +125,13 @@ def train(visitor, seed):
 def draw(visitor):
     visitor.open("/Draw")
     visitor.draw(ONE)
-    visitor.find(".verdict .answer", "^1$")
+    visitor.find("h3 .answer", "^1$")
     visitor.press("Undo")
     visitor.find(".dv", "Draw in the black square")
     visitor.draw(SEVEN)
-    visitor.find(".verdict .answer", "^7$")
+    visitor.find("h3 .answer", "^7$")
     visitor.reload()
-    visitor.find(".verdict .answer", "^7$")
+    visitor.find("h3 .answer", "^7$")
     assert visitor.find("[data-ink] path").get_dom_attribute("d").count("M") == 1
 
 

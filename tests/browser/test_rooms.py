@@ -186,7 +186,7 @@ def test_drawings_keep_their_places_and_a_removed_visitor_stays_out(visit, fresh
     place = neighbour.bounding_box()
     tile.click()
     expect(button(presenter, "Remove it")).to_be_enabled()
-    expect(presenter.locator(".flow")).to_have_count(0)
+    expect(presenter.locator(".diagram")).to_have_count(0)
     press(presenter, "Remove its visitor")
     expect(presenter.locator(".count")).to_have_text("20 drawings")
     assert neighbour.bounding_box() == pytest.approx(place, abs=1)

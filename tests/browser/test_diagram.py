@@ -1,0 +1,124 @@
+"""Walking through the diagram, and watching it move under the pen."""
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import ONE, settle, stroke
+from tests.browser.tools import choose, heading, press, query, screen
+
+# Counts the requests that a page sends.
+COUNTER = """() => {
+    const send = WebSocket.prototype.send
+    window.sent = 0
+    WebSocket.prototype.send = function (data) { window.sent++; return send.call(this, data) }
+}"""
+
+
+@pytest.mark.parametrize("size", ["projector", "phone"])
+def test_walk_back_from_the_answer_to_the_pixels(visit, size):
+    page = visit("/", size)
+    choose(page, "Network", "mnist-cnn")
+    settle(page)
+    page.get_by_title("Output 3").click()
+    expect(heading(page, "The score for 3")).to_be_in_viewport()
+    expect(heading(page, "From scores to probabilities")).to_be_visible()
+    for layer in ("hidden1", "conv2", "conv1"):
+        settle(page)
+        page.wait_for_timeout(500)  # or it would count as a double tap
+        page.locator("button.term").first.click()
+        expect(heading(page, f"^{layer}, ")).to_be_visible()
+    expect(page.locator("span.term").first).to_contain_text("row")
+    settle(page)
+    assert screen(page) == screen(visit("/?" + page.url.partition("?")[2], size))
+    assert page.evaluate("document.querySelector('.stMain').scrollWidth <= innerWidth")
+    page.go_back()
+    expect(heading(page, "^conv2, ")).to_be_visible()
+
+
+@pytest.mark.parametrize("size", ["projector", "phone"])
+def test_an_edge_ends_on_its_node(visit, size):
+    page = visit("/?net=mnist-cnn&node=hidden1,37", size)
+    x, y = page.locator(".diagram svg:visible path.lit").first.evaluate(
+        "(path) => ((at) => [at.x, at.y])(path.getPointAtLength(1e6).matrixTransform(path.getScreenCTM()))"
+    )
+    box = page.locator(".diagram [aria-current]").bounding_box()
+    assert (x, y) == pytest.approx((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2), abs=2)
+
+
+def test_a_tap_chooses_a_cell_and_quick_arrow_keys_all_slide_it(slowly):
+    page = slowly("/?net=mnist-cnn")
+    tile = page.get_by_role("group", name="conv1").get_by_title("Map 2", exact=True)
+    side = tile.bounding_box()["width"]
+    tile.click(position={"x": side * 12.5 / 24, "y": side * 6.5 / 24})
+    expect(heading(page, "conv1, filter 2, at row 6, column 12")).to_be_visible()
+    settle(page)
+    for key in ("ArrowRight", "ArrowRight", "ArrowUp"):
+        page.keyboard.press(key)
+    expect(heading(page, "at row 5, column 14")).to_be_visible()
+    press(page, "←")
+    expect(heading(page, "at row 5, column 13")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".worked-out")).to_have_count(0)
+    assert query(page) == {"net": "mnist-cnn"}
+
+
+def test_the_diagram_fits_a_projector(visit):
+    for address in ("/?net=mnist-cnn", "/Draw"):
+        expect(visit(address).locator(".diagram")).to_be_in_viewport(ratio=1)
+
+
+def test_the_method_and_the_untrained_network(visit):
+    page = visit("/")
+    press(page, "Occlusion")
+    page.get_by_role("switch", name="Beside an untrained network").click()
+    expect(page.get_by_alt_text("Occlusion")).to_be_visible()
+    expect(page.get_by_alt_text("Untrained")).to_be_visible()
+
+
+def pen_at(page, x, y):
+    box = page.locator("canvas.upper-canvas").bounding_box()
+    page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
+
+
+def wiggle_until(page, x, y, done):
+    """A busy machine may make the page rest for a while, so go on until it has answered."""
+    for turn in range(300):
+        pen_at(page, x, y + 0.02 * (turn % 2))
+        page.wait_for_timeout(100)
+        if done():
+            return
+    pytest.fail("No answer came while the pen was down.")
+
+
+def test_it_answers_while_the_pen_is_down_and_ends_as_a_reload_would(visit):
+    page = visit("/Draw")
+    answer = page.locator("h3 .answer")
+    pen_at(page, 0.75, 0.85)
+    page.mouse.down()
+    wiggle_until(page, 0.75, 0.15, lambda: answer.all_inner_texts() == ["1"])
+    wiggle_until(page, 0.3, 0.15, lambda: answer.all_inner_texts() == ["7"])
+    expect(heading(page, "^Why ")).to_have_count(0)  # the rest of the page waits for the pen
+    page.mouse.up()
+    expect(heading(page, "^Why 7")).to_be_visible()
+    settle(page)
+    drawn = screen(page)
+    page.reload()
+    expect(answer).to_have_text("7")
+    settle(page)
+    assert screen(page) == drawn
+    stroke(page, ONE)
+    press(page, "Clear")
+    expect(answer).to_have_count(0)
+
+
+def test_on_a_slow_connection_it_falls_back_to_the_lifted_pen(slowly):
+    page = slowly("/Draw")
+    page.evaluate(COUNTER)
+    pen_at(page, 0.5, 0.15)
+    page.mouse.down()
+    for step in range(30):
+        pen_at(page, 0.5, 0.15 + 0.7 * step / 29)
+        page.wait_for_timeout(100)
+    assert 1 <= page.evaluate("window.sent") <= 2
+    page.mouse.up()
+    expect(heading(page, "Why 1 and")).to_be_visible()

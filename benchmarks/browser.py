@@ -21,6 +21,19 @@ for (const type of ["pointerup", "keydown", "change"]) addEventListener(type, be
 addEventListener("digitviz:drawn", end, true)
 """
 
+CIRCLING = """async ([x, y, milliseconds]) => {
+    let [count, last, start] = [0, null, performance.now()]
+    for (let now = start; now < start + milliseconds; now = await new Promise(requestAnimationFrame)) {
+        const [angle, radius] = [(now - start) / 300, 80 - 8 * (now - start) / 1000]
+        const at = { clientX: x + radius * Math.cos(angle), clientY: y + radius * Math.sin(angle), pointerId: 1 }
+        document.querySelector("canvas.upper-canvas").dispatchEvent(new PointerEvent("pointermove", at))
+        const shown = document.querySelector(".st-key-figure-live .dv").drawn
+        count += shown !== last
+        last = shown
+    }
+    return count - 1
+}"""
+
 
 def painted(page: Page, act: Callable[[], object]) -> float | None:
     """Milliseconds, or None if the action changed no figure."""
@@ -62,6 +75,26 @@ def controls(page: Page) -> Iterator[tuple[str, float | None]]:
             yield "a toggle or menu", painted(page, lambda menu=menu, other=other: menu.select_option(other))
 
 
+def live_answers(page: Page, seconds: float = 5) -> float:
+    """How many times a second the diagram is drawn anew, while the pen goes round and round."""
+    box = page.locator("canvas.upper-canvas").bounding_box()
+    page.mouse.move(box["x"] + 220, box["y"] + 140)
+    page.mouse.down()
+    count = page.evaluate(CIRCLING, [box["x"] + 140, box["y"] + 140, 1000 * seconds])
+    page.mouse.up()
+    return count / seconds
+
+
+def nodes(page: Page) -> Iterator[float | None]:
+    """Click the answer, walk back to the pixels, and try each method of attribution."""
+    yield painted(page, page.locator("button.winner").click)
+    while page.locator("button.term").count():
+        page.wait_for_timeout(500)  # or it would count as a double tap
+        yield painted(page, page.locator("button.term").first.click)
+    for method in ("Gradient", "Occlusion"):
+        yield painted(page, page.get_by_role("button", name=method, exact=True).click)
+
+
 def rows() -> Iterator[Row]:
     with chromium() as browser:
         page, start = browser.new_page(), time.perf_counter()
@@ -80,6 +113,9 @@ def rows() -> Iterator[Row]:
                     page.wait_for_timeout(500)
                     for kind, took in controls(page):
                         times[kind][network] += [took] if took else []
+                page.goto(f"{server.url}/?net={network}")
+                settle(page)
+                times["a click on a node or a method"][network] += filter(None, nodes(page))
                 for name in PAGES:
                     times["a page change"][network].append(
                         painted(page, page.locator("nav").get_by_text(name or "Overview").click)
@@ -87,6 +123,7 @@ def rows() -> Iterator[Row]:
                 page.close()
             targets = {
                 "a click in a figure": "150 ms",
+                "a click on a node or a method": "200 ms",
                 "a page change": "700 ms",
                 "a slider": "200 ms",
                 "a stroke": "350 ms",
@@ -97,6 +134,11 @@ def rows() -> Iterator[Row]:
                     for name, ms in by_network.items()
                 )
                 yield Row(f"Painted after {kind}", "; ".join(each), target=targets.get(kind, ""))
+            page = browser.new_context(**SCREENS["projector"]).new_page()
+            page.goto(f"{server.url}/Draw?net=mnist-cnn")
+            settle(page)
+            yield Row("Answers while the pen is down, `mnist-cnn`", f"{live_answers(page):.0f} a second", target="15")
+            page.close()
             yield Row("The server's memory after all that", f"{server.megabytes():.0f} MB", target="600 MB")
             sizes = {
                 name or "Overview": downloaded(

@@ -27,9 +27,9 @@ from digitviz.run import Run
 
 EXPLAINED = folded(
     mathematics="A network knows only images like those it was trained on. So the size, pen width and centre of the "
-    "training images are measured, and your strokes are drawn again to match. No step looks at the network's answer.",
+    "data set's images are measured, and your strokes are drawn again to match. No step looks at the network's answer.",
     misreading="“It says 99%, so it is sure.” The probabilities only share 100% among the classes, and none of them "
-    "is “not a digit”. A scribble can get 99% too. The nearest training images are a better guide.",
+    "is “not a digit”. A scribble can get 99% too. The nearest images in the data set are a better guide.",
 )
 MODES = {"plain": "Plain", "retrained": "Shuffled, read by the retrained", "original": "Shuffled, read by the original"}
 

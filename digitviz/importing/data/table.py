@@ -44,8 +44,10 @@ class Table:
         rows = self.rows[start : start + _BLOCK]
         if self.separator != ",":
             rows = [row.replace(",", ".") for row in rows]
+        # Whole numbers are read twice as fast, but an older NumPy would take 0.5 for one, and 256 for a byte.
+        only_digits = not "".join(rows).encode().translate(None, f'0123456789" {self.separator}'.encode())
         with suppress(ValueError):
-            block = self._parse(rows, columns, np.float32)  # as bytes, an older NumPy would read 0.5 and 256 as 0
+            block = self._parse(rows, columns, np.int64 if only_digits else np.float32)
             if block.min() >= 0 and block.max() <= 255:
                 whole = block.astype(np.uint8)
                 return whole if np.array_equal(whole, block) else block

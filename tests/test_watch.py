@@ -116,6 +116,30 @@ def test_training_after_the_last_record_is_warned_of_and_left_out():
         np.testing.assert_allclose(log.run.predict(X.numpy()), wanted, atol=1e-5)
 
 
+class Unregistered(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.plain, self.squash, self.output = [nn.Linear(64, 16)], nn.ReLU(), nn.Linear(16, 10)
+
+    def forward(self, images):
+        return self.output(self.squash(self.plain[0](images.flatten(1))))
+
+
+@pytest.mark.parametrize(
+    "change", [lambda model: model.plain[0].weight.data.mul_(2), lambda model: setattr(model, "squash", nn.Tanh())]
+)
+def test_a_past_that_the_records_do_not_hold_is_not_made_up(change):
+    with torch.autocast("cpu"):
+        log = digitviz.watch(model := Unregistered(), "digits")
+    learn(model)
+    log.record()
+    assert log.run.epochs == [0, 1]
+    change(model)
+    log.record()
+    with pytest.raises(UserError, match="other than the model's parameters"):
+        score(log.run)
+
+
 def test_a_run_ends_where_training_diverged():
     log = watched()
     learn(log.model, rate=1e30)

@@ -48,7 +48,7 @@ def _kinds(labels: np.ndarray) -> int:
 def _outputs(model: Any, images: np.ndarray, likely: int) -> list[str]:
     """The label that each of the model's outputs stands for."""
     if isinstance(model, nn.Module):
-        outputs = [str(number) for number in range(capture.count_outputs(model, images, likely))]
+        outputs = [str(number) for number in range(capture.outputs_of(model, images, likely).shape[1])]
     else:
         outputs = scikit.labels_of(model)
     if not 2 <= len(outputs) <= MOST_CLASSES:

@@ -14,7 +14,7 @@ from digitviz.datasets import to_floats
 from digitviz.errors import UserError
 from digitviz.importing import networks
 from digitviz.importing.networks import checks, scaling
-from digitviz.importing.networks.capture import capture_states, copy_in_state, count_outputs, state_of
+from digitviz.importing.networks.capture import capture_states, copy_in_state, outputs_of, state_of
 from digitviz.networks import Network, Weights
 from digitviz.own.data import data_for
 from digitviz.own.opening import name_of
@@ -40,7 +40,9 @@ class Log:
         self._states = States(self._now(), **CURVES)
         self._made: dict[tuple[int, str | None], Run] = {}
         classes = len(self._data.classes)  # what would spoil the run is better found before the training than after
-        if (outputs := count_outputs(model, self._images(), classes)) != classes:
+        self._first_images = self._images()
+        self._first_outputs = outputs_of(model, self._first_images, classes)
+        if (outputs := self._first_outputs.shape[1]) != classes:
             raise UserError(f"This network has {outputs} outputs, but {self._data.name} has {classes} classes.")
 
     def record(self, *, epoch: int | None = None, step: int | None = None) -> None:
@@ -123,9 +125,21 @@ class Log:
             run, name=self.name, kept=kept, history=history, snapshots=snapshots, origin=origin, clock=self.clock
         )
 
+    def _as_it_began(self) -> nn.Module:
+        """The model in its first state. If that answers otherwise than it did, the states leave something out."""
+        first = copy_in_state(self.model, self._states[0])
+        outputs = outputs_of(first, self._first_images, len(self._data.classes))
+        if not outputs.allclose(self._first_outputs, rtol=1e-4, atol=1e-4, equal_nan=True):
+            raise UserError(
+                "Something other than the model's parameters and buffers has changed since watch(), so its past "
+                "cannot be shown. Keep weights in nn.Parameter and lists of layers in nn.ModuleList, and call watch() "
+                "again after changing a layer or a setting. from_model opens the model as it is now."
+            )
+        return first
+
     def _graphs(self) -> dict[int, Network]:
         """Of each state, up to where training diverged."""
-        images, first = self._images(), copy_in_state(self.model, self._states[0])
+        images, first = self._images(), self._as_it_began()
         graphs = capture_states(first, images, len(self._data.classes), self._states.values())
         checks.runs(graphs[0], images, self._data)
 

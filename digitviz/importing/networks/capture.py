@@ -65,9 +65,10 @@ def capture_states(model: nn.Module, images: np.ndarray, classes: int, states: I
         return list(_graphs(module, images, outputs, states))
 
 
-def count_outputs(model: nn.Module, images: np.ndarray, likely: int) -> int:
+def outputs_of(model: nn.Module, images: np.ndarray, likely: int) -> Tensor:
+    """(n, classes), from a copy in evaluation mode. `likely` is how many classes are expected."""
     with _fitted(model, images, likely) as (_, outputs):
-        return outputs.shape[1]
+        return outputs
 
 
 def state_of(model: nn.Module) -> Weights:
@@ -90,7 +91,12 @@ def _load(model: nn.Module, state: Weights) -> nn.Module:
 
 @contextmanager
 def _fitted(model: nn.Module, images: np.ndarray, classes: int) -> Iterator[tuple[_Scores, Tensor]]:
-    with warnings.catch_warnings(action="ignore"), seeded(), torch.inference_mode(False):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        seeded(),
+        torch.inference_mode(False),
+        torch.autocast("cpu", enabled=False),
+    ):
         yield _fit_to_images(_evaluation_copy(model), _as_batch(images), classes)
 
 

@@ -216,6 +216,9 @@ class Run:
             + (f", frame {run.recipe.frame}" if run.recipe.frame else "")
             + (f", shuffle {run.recipe.shuffle}" if run.recipe.shuffle != "none" else ""),
         ]
+        if run.recipe.architecture == IMPORTED:  # a wrong scaling may cost too little to be noticed otherwise
+            scale, offset = run.model.blueprint.get("scaling", (1, 0))
+            lines[1] += f", which it gets as pixels from {offset:.3g} to {offset + scale:.3g}"
         if not run.history:
             return "\n".join([*lines, "No curves or timeline"])
         clock = "solver's pass" if run.recipe.architecture == "linear" else run.clock

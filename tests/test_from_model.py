@@ -182,9 +182,10 @@ def test_a_stream_must_end(monkeypatch):
 def test_a_run_sums_itself_up():
     assert repr(digitviz.from_model(MODEL, (X, Y), name="mine")).splitlines() == [
         "mine: 2,410 parameters in hidden1 (32), output (10)",
-        "Reads 349 of 360 given images (96.9%). Data: custom",
+        "Reads 349 of 360 given images (96.9%). Data: custom, which it gets as pixels from 0 to 1",
         "No curves or timeline",
     ]
+    assert "pixels from -1 to 1" in repr(digitviz.from_model(trained_on(2, -1), "digits", "0.5,0.5"))
     for run in map(digitviz.load, ("digits-mlp", "mnist-mlp")):
         for view in (run, run.at(0), run.without("hidden1", tuple(range(20)))):
             assert f"Reads {score(view).correct:,} of" in repr(view)

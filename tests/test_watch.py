@@ -156,6 +156,9 @@ def test_a_forgotten_scaling_can_be_given_afterwards():
         score(log.run)
     log.scaling = "0-255"
     assert score(log.run.at(0)).correct == 349
+    log.scaling = "0-1"
+    with pytest.warns(UserWarning, match=r"With scaling 0-255 .* set log\.scaling"):
+        score(log.run)
 
 
 @pytest.mark.parametrize(

@@ -108,11 +108,11 @@ class Log:
     def _make(self) -> Run:
         graphs = self._graphs()
         kept = max(graphs)
-        try:
-            model = copy_in_state(self.model, self._states[kept])
-            run = networks.from_model(model, self._data, self.scaling, untrained=True, given=self._given, strict=False)
-        except networks.WrongScaling as error:
-            raise UserError(f'{error} The records are safe: set log.scaling = "…", and read log.run again.') from None
+        model = copy_in_state(self.model, self._states[kept])
+        how = 'The records are safe: set log.scaling = "…" to the true one, and read log.run again.'
+        run = networks.from_model(
+            model, self._data, self.scaling, untrained=True, given=self._given, strict=False, how=how
+        )
         row = evaluator(*(examples(run.data, run.recipe, split) for split in ("train", run.watched)))
         history = tuple(row(number, run.model.with_weights(graph.state_dict())) for number, graph in graphs.items())
         timeline = States(graphs.pop(0).state_dict(), **TIMELINE)

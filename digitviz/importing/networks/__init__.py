@@ -3,14 +3,13 @@
 from digitviz.importing.networks.exports import export
 from digitviz.importing.networks.limits import BROWSER_BYTES, BROWSER_LIMITS
 from digitviz.importing.networks.scaling import SCALINGS
-from digitviz.importing.networks.sources import DoubtfulGuess, WrongScaling, from_file, from_model
+from digitviz.importing.networks.sources import DoubtfulGuess, from_file, from_model
 
 __all__ = [
     "BROWSER_BYTES",
     "BROWSER_LIMITS",
     "SCALINGS",
     "DoubtfulGuess",
-    "WrongScaling",
     "export",
     "from_file",
     "from_model",

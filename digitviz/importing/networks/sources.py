@@ -28,10 +28,6 @@ class DoubtfulGuess(UserError):
         self.run, self.of_layout = run, of_layout
 
 
-class WrongScaling(UserError):
-    """The model reads far more images if their pixels are scaled in another way."""
-
-
 def from_model(
     model: Any,
     data: Dataset,
@@ -40,10 +36,12 @@ def from_model(
     *,
     given: Scaling | None = None,
     strict: bool = True,
+    how: str = "Say which is true with scaling=.",
 ) -> Run:
     """A checked copy of a torch module or a fitted scikit-learn classifier. The original is left as it is.
 
     `given` is the scaling in which the user gave the images. Unless `strict`, a bad score is only warned of.
+    `how` tells the user how to state another scaling.
     """
     if isinstance(model, Network) and scaling is None:
         scaling = "0-1"
@@ -53,11 +51,11 @@ def from_model(
     guess = Guess(network.rescaled(pixels.scale, pixels.offset), str(pixels))
     best = guessing.scaling(network, [pixels, *scalings.to_try(None, data)], these, data.train_word)
     if best.doubt:  # there is nobody to ask, and it may only be an unsure network
-        share, advice = guessing.share_read(best.network, these), f"{best.doubt} Say which is true with scaling=."
+        share, advice = guessing.share_read(best.network, these), f"{best.doubt} {how}"
         margin = max(0.05, 1.5 / math.sqrt(len(these)))  # on a handful of images, chance alone gives large gains
         better = share > guessing.share_read(guess.network, these) + margin
         if better and scaling is None and (strict or not guessing.is_low(share, these)):
-            raise WrongScaling(advice)
+            raise UserError(advice)
         if better or (scaling is None and given is None):
             warnings.warn(f"{advice} For now it is taken to be {pixels.name}.", stacklevel=4)
     compared = f"{min(checks.COMPARED, len(these))} {data.train_word} images"

@@ -132,6 +132,12 @@ def test_a_part_of_a_dataset_keeps_its_labels_and_names():
         assert (run.test.labels.tolist(), run.data.classes[-2:]) == (Y[rows].tolist(), ("8", "nine"))
 
 
+@pytest.mark.parametrize("sampler", [torch.utils.data.SequentialSampler, torch.utils.data.RandomSampler])
+def test_a_sampler_of_the_first_images_is_followed(sampler):
+    run = digitviz.from_model(MODEL, DataLoader(PAIRS, 32, sampler=sampler(range(100))))
+    assert run.test.labels.tolist() == Y[:100].tolist()
+
+
 def test_a_classifiers_own_labels_are_used():
     images, labels = DIGITS.pixels("test").reshape(-1, 64), np.where(Y % 2, "odd", "even")
     model = LogisticRegression(max_iter=1000).fit(images, labels)

@@ -83,8 +83,9 @@ def _in_order(loader: DataLoader) -> DataLoader:
         return DataLoader(dataset, loader.batch_size, collate_fn=collate)
     sampler: Any = loader.batch_sampler or loader.sampler
     sampler = sampler.sampler if isinstance(sampler, loading.BatchSampler) else sampler
-    rows = None
-    if not isinstance(sampler, _OF_EVERY_IMAGE):
+    if isinstance(sampler, _OF_EVERY_IMAGE):
+        rows = list(range(len(getattr(sampler, "data_source", dataset))))
+    else:
         twin = copy.deepcopy(sampler, {id(dataset): dataset})  # with a generator of its own
         rows = np.unique(np.hstack([np.empty(0, int), *twin])).tolist()
     return DataLoader(dataset, 256 if loader.batch_sampler else None, sampler=rows, collate_fn=collate)

@@ -140,6 +140,19 @@ def test_a_past_that_the_records_do_not_hold_is_not_made_up(change):
         score(log.run)
 
 
+def test_another_default_dtype_is_named_and_costs_no_records():
+    torch.set_default_dtype(torch.float64)
+    try:
+        log = digitviz.watch(model := make(), "digits")
+        log.record()
+        for open_up in (lambda: log.run, lambda: digitviz.load("digits-mlp")):
+            with pytest.raises(UserError, match="set_default_dtype"):
+                open_up()
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert score(log.run).correct == (model.eval()(X.double()).argmax(1) == Y).sum()
+
+
 def test_a_run_ends_where_training_diverged():
     log = watched()
     learn(log.model, rate=1e30)

@@ -36,6 +36,11 @@ class Network(nn.Module):
 
     def _batch(self, images: Tensor) -> Tensor:
         height, width = self.shape
+        if torch.get_default_dtype() != torch.float32:
+            raise UserError(
+                "digitviz computes in float32, so call torch.set_default_dtype(torch.float32) first. "
+                "Your own model may stay in float64."
+            )
         if images.shape[1:] not in ((height, width), (1, height, width), (height * width,)):
             raise UserError(f"This network takes images of shape (n, {height}, {width}), not {tuple(images.shape)}.")
         return images.reshape(-1, 1, height, width)

@@ -84,7 +84,8 @@ def _in_order(loader: DataLoader) -> DataLoader:
     sampler: Any = loader.batch_sampler or loader.sampler
     sampler = sampler.sampler if isinstance(sampler, loading.BatchSampler) else sampler
     if isinstance(sampler, _OF_EVERY_IMAGE):
-        rows = list(range(len(getattr(sampler, "data_source", dataset))))
+        covered: Any = getattr(sampler, "data_source", dataset)
+        rows = list(range(len(covered)))
     else:
         twin = copy.deepcopy(sampler, {id(dataset): dataset})  # with a generator of its own
         rows = np.unique(np.hstack([np.empty(0, int), *twin])).tolist()

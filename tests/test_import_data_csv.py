@@ -173,6 +173,7 @@ REFUSED = {
     "Row 4 has nothing in column 7": changed(3, 6, ""),
     "Row 4 has 'nan'": changed(3, 6, "nan"),
     "Row 4 has '256'": changed(3, 6, 256),
+    "Row 4 has '4294967296'": changed(3, 6, 2**32),
     "Row 4 has '-1'": changed(3, 6, -1),
     "Row 4 has a quotation mark": changed(3, 6, '"1'),
     "Row 3 has no label": changed(2, 0, "NA"),

@@ -12,6 +12,7 @@ from digitviz.analysis import gallery, mistakes, reading, scatter
 from digitviz.analysis import units as layer_analysis
 from digitviz.analysis.curves import learning_curves
 from digitviz.analysis.embedding import COMPONENTS, layers_of, usual_layer
+from digitviz.analysis.subject import subject
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.analysis.unit import unit_detail
 from digitviz.errors import UserError
@@ -134,9 +135,11 @@ def comparison(first: Run, second: Run, *, shares: bool = False, diagonal: bool 
             f"A comparison needs the same test images in the same order, but the labels of {first.data.name} and "
             f"{second.data.name} differ."
         )
-    found = mistakes.compare(first, second)
-    shown = join(mistake_figures.versus(found, mistake_figures.Style(shares, diagonal)), mistake_figures.verdict(found))
-    return Figure(shown, mistake_figures.numbers(found))
+    if (name := subject(first).title) == subject(second).title and first.circumstances == second.circumstances:
+        first, second = first.renamed(f"{name} (first)"), second.renamed(f"{name} (second)")
+    found, style = mistakes.compare(first, second), mistake_figures.Style(shares, diagonal)
+    shown = join(mistake_figures.versus(found, style), mistake_figures.verdict(found))
+    return Figure(shown, mistake_figures.numbers(found, style))
 
 
 def curves(run: Run) -> Figure:

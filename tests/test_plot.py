@@ -60,6 +60,14 @@ def test_the_matrices_count_each_networks_answers():
     both = plot.comparison(RUN.at(1), LINEAR).data
     assert np.array_equal(both.iloc[:, 2:], np.vstack(wanted))
     assert list(both["network"].unique()) == ["digits-mlp at epoch 1", "digits-linear"]
+    shares = confusion_matrix(RUN.test.labels, answers(LINEAR), normalize="true")
+    assert np.allclose(plot.comparison(RUN, LINEAR, shares=True).data.iloc[10:, 2:], shares)
+
+
+def test_two_networks_of_one_name_are_told_apart():
+    figure = plot.comparison(*(digitviz.from_model(run.model, "digits", name="Net") for run in (RUN.at(0), RUN)))
+    assert list(figure.data["network"].unique()) == ["Net (first)", "Net (second)"]
+    assert "Net (second) is better" in text_of(figure.markup)
 
 
 def test_the_numbers_of_curves_shifts_and_images():

@@ -21,6 +21,9 @@ class Style:
     shares: bool = False  # of each row, instead of counts
     diagonal: bool = True
 
+    def values(self, found: Confusion) -> np.ndarray:
+        return found.row_shares if self.shares else found.counts
+
 
 PLAIN = Style()
 
@@ -29,7 +32,7 @@ PLAIN = Style()
 def matrix(found: Confusion, heading: str, style: Style = PLAIN, beside: Confusion | None = None) -> Figure:
     """A click on a cell chooses it. The colours are on one scale with those of the matrix `beside` it."""
     classes = found.classes
-    both = np.array([each.row_shares if style.shares else each.counts for each in (found, beside or found)])
+    both = np.array([style.values(found), style.values(beside or found)])
     counts, values, diagonal = found.counts.tolist(), both[0], np.eye(len(classes), dtype=bool)
     # Right and wrong answers each have their own depth of colour, or the mistakes would all look blank.
     depths = np.sqrt(values / np.where(diagonal, both[:, diagonal].max() or 1, both[:, ~diagonal].max() or 1))
@@ -108,12 +111,12 @@ def versus(found: Comparison, style: Style) -> Html:
     return side_by_side(matrix(first, ours, style, beside=second), matrix(second, theirs, style, beside=first))
 
 
-def numbers(found: Comparison) -> list[tuple]:
+def numbers(found: Comparison, style: Style) -> list[tuple]:
     """Both matrices, one under the other."""
     rows = [
-        (each.network, name, *counts)
+        (each.network, name, *row)
         for each in found.confusions
-        for name, counts in zip(each.classes, each.counts.tolist(), strict=True)
+        for name, row in zip(each.classes, style.values(each).tolist(), strict=True)
     ]
     return [("network", "written \\ read", *found.confusions[0].classes), *rows]
 

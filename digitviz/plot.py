@@ -109,10 +109,12 @@ def embedding(
     `classes` picks some out, and `mistakes` rings the misread.
     """
     run = _current(run)
-    name = _choose("layer", layer or usual_layer(run), layers_of(run))
+    name = _choose("layer", usual_layer(run) if layer is None else layer, layers_of(run))
     plane = scatter.Plane(name, *(_choose("A component", axis, range(1, COMPONENTS + 1)) - 1 for axis in (x, y)))
     marks = embedding_figures.Marks(_indices("A class", classes, len(run.data.classes)), mistakes)
     figure = _through_time(run, lambda then: embedding_figures.scatter(scatter.scatter(then, plane), marks))
+    if name == "pixels" and not mistakes:  # training changes nothing in it
+        figure = replace(figure, timeline=None)
     return replace(figure, rows=embedding_figures.points(scatter.scatter(run, plane)))
 
 
@@ -198,7 +200,7 @@ def _off(run: Run, layer: str) -> tuple[int, ...]:
 
 
 def _layer(run: Run, name: str | None) -> str:
-    return _choose("layer", name or run.model.first.name, run.model.layers)
+    return _choose("layer", run.model.first.name if name is None else name, run.model.layers)
 
 
 def _check_unshuffle(run: Run, asked: bool) -> None:
@@ -216,8 +218,9 @@ def _choose(what: str, given: Any, options: Collection[Any]) -> Any:
 
 def _index(what: str, given: Any, count: int) -> int:
     number = given.item() if isinstance(given, torch.Tensor) and given.numel() == 1 else given
-    if not isinstance(number, Integral) or not 0 <= int(number) < count:
-        raise UserError(f"{what} must be a whole number from 0 to {count - 1:,}, not {given!r}.")
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 0 <= int(number) < count:
+        found = f"an array of shape {tuple(given.shape)}" if getattr(given, "ndim", 0) else repr(given)
+        raise UserError(f"{what} must be a whole number from 0 to {count - 1:,}, not {found}.")
     return int(number)
 
 

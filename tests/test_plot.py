@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix
 
@@ -90,6 +91,11 @@ def test_a_view_with_units_off_has_no_timeline_since_they_would_come_on():
     assert list(frames(plot.confusion(RUN.without("hidden1", (1, 2))))) == [""]
 
 
+def test_the_pixels_have_a_timeline_only_if_mistakes_are_ringed():
+    assert list(frames(plot.embedding(RUN, "pixels"))) == [""]
+    assert "epoch 0" in frames(plot.embedding(RUN, "pixels", mistakes=True))
+
+
 @pytest.mark.parametrize("shown", [0, 1, 17, 29, 30])
 @pytest.mark.parametrize("count", [3, 12, 50])
 def test_a_timeline_keeps_its_ends_and_the_moment_that_was_asked_for(shown, count):
@@ -134,6 +140,10 @@ def test_a_wide_layer_comes_in_parts_and_says_so():
         (lambda: plot.embedding(RUN, x=0), "one of 1, 2"),
         (lambda: plot.embedding(RUN, classes=["4"]), "from 0 to 9"),
         (lambda: plot.network(RUN, -1), "from 0 to 359"),
+        (lambda: plot.embedding(RUN, 0), "one of pixels, hidden1, output, not 0"),
+        (lambda: plot.units(RUN, 0), "one of hidden1, output, not 0"),
+        (lambda: plot.network(RUN, RUN.test.images[0]), r"not an array of shape \(8, 8\)"),
+        (lambda: plot.images(RUN, torch.tensor([True, False])), "whole number"),
         (lambda: plot.images(RUN, range(300)), "At most 256"),
         (lambda: plot.comparison(RUN, digitviz.load("mnist-mlp")), "same test images"),
         (lambda: plot.curves(digitviz.from_model(RUN.model, "digits")), "digitviz.watch"),

@@ -142,6 +142,10 @@ def test_hostile_class_names_stay_text(saved, tmp_path, grey):
     assert "a&b" in saved(plot.confusion(run), "pdf", grey).pages[0].extract_text()
 
 
+def is_on_a_scale(image):
+    return Image.open(io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))).mode == "P"
+
+
 ABOUT_NO_NETWORK = ("Data:", "The proof", "Every network", "The nearest training")
 
 
@@ -158,6 +162,7 @@ def test_every_card_of_the_dashboard_prints_whole_with_its_network_and_no_interf
             assert re.search("(digits|mnist)-", title) or title.startswith(ABOUT_NO_NETWORK), title
             assert not re.search(r"\b(Tap|Click|Choose|Save|PNG)\b", words), (title, words)
             assert Counter(words) >= Counter(re.findall(r"\w", elements.text(root))), title
+            assert elements.find(root, "legend") or not any(map(is_on_a_scale, root.iter("img"))), title
             assert len(list(svg.iter(f"{SVG}image"))) == len(list(root.iter("img"))) + len(
                 elements.find(root, "legend")
             )

@@ -3,7 +3,7 @@
 from digitviz.analysis.strips import ImageStrip, UnitStrip
 from digitviz.cache import drawn
 from digitviz.figures.gallery import tiles
-from digitviz.figures.thumbnails import pictures
+from digitviz.figures.thumbnails import legend, pictures
 from digitviz.figures.toolkit.markup import Html, join, link, tag
 from digitviz.figures.toolkit.pixels import picture
 
@@ -26,4 +26,4 @@ def units(strip: UnitStrip, name: str) -> Html:
         link("tile", "Units", {**query, "unit": unit}, thumbnail, title=f"Unit {unit}")
         for unit, thumbnail in zip(strip.thumbnails.units, pictures(strip.thumbnails), strict=True)
     ]
-    return join(tag("h4", name), tiles(links, name, "row"))
+    return join(tag("div.keyed", tag("h4", name), legend(strip.thumbnails)), tiles(links, name, "row"))

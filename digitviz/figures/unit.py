@@ -4,7 +4,7 @@ from digitviz.analysis.unit import Role, Stage, Unit
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.figures.gallery import test_images, tiles
-from digitviz.figures.thumbnails import pictures
+from digitviz.figures.thumbnails import legend, pictures
 from digitviz.figures.toolkit.charts import class_bars, class_name, headline, signed
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import (
@@ -37,7 +37,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
     stages = [_stage(stage, found.subject.clock, own_scale) for stage in found.stages]
     return card(
         join(title, found.subject.circumstances),
-        tag("div.unit", pictures(found.thumbnail, own_scale), tag("div", words)),
+        tag("div.unit", pictures(found.thumbnail, own_scale), tag("div", words, legend(found.thumbnail, own_scale))),
         role and _switches(role, unit),
         side_by_side(columns),
         tag("h4", "The test images that excite it most"),

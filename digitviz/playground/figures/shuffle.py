@@ -6,7 +6,6 @@ from digitviz.cache import drawn
 from digitviz.figures import strips
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, action, answering, card, lead, note, strong, tag
-from digitviz.figures.toolkit.pixels import Scale
 from digitviz.playground.shuffle import GUESSES, Original, Retrained
 
 
@@ -79,6 +78,5 @@ def weights(retrained: Retrained) -> Figure:
         title,
         strips.units(retrained.weights, "As it learned them"),
         strips.units(retrained.unshuffled, "Unshuffled: each put back where its pixel came from"),
-        Scale(retrained.weights.thumbnails.limit).legend(),
         about=about,
     )

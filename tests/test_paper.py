@@ -142,6 +142,17 @@ def test_hostile_class_names_stay_text(saved, tmp_path, grey):
     assert "a&b" in saved(plot.confusion(run), "pdf", grey).pages[0].extract_text()
 
 
+def test_many_classes_stay_legible_and_on_the_page(saved):
+    labels = {split: 3 * each + np.arange(len(each)) % 3 for split, each in RUN.data.labels.items()}
+    data = replace(RUN.data, labels=labels, classes=tuple(f"ЖЮШ letter {number}" for number in range(30)))
+    run = trainer.train(Recipe(epochs=3), data).renamed("ШИРОКАЯ ДЛИННАЯ МОЩНАЯ ЮЖНАЯ " * 3)
+    for figure in (plot.embedding(run), plot.curves(run)):
+        image = saved(figure, "png", grey=True)
+        assert image[:, :12].min() == image[:, -12:].min() == 255
+    sizes = [span.get("font-size") for span in saved(plot.comparison(run, run.at(0)), "svg").iter(f"{SVG}tspan")]
+    assert min(map(float, sizes)) > 6
+
+
 def is_on_a_scale(image):
     return Image.open(io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))).mode == "P"
 

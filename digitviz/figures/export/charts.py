@@ -63,7 +63,9 @@ def plot(element: Element, width: float, ink: Ink) -> Box:
     svg += shape("g", marks, fill="none", stroke_linecap="round", stroke_linejoin="round")
     svg += _named_dots(drawing, scale, symbols, beside=8)
     for pin in find(area, "pin"):
-        svg += _pin(pin[0], ink, symbols).centred(across * share(pin, "left"), down * share(pin, "top"))
+        box = _pin(pin[0], ink, symbols)
+        x = np.clip(across * share(pin, "left"), box.width / 2, across - box.width / 2)  # whole, however long its name
+        svg += box.centred(x, down * share(pin, "top"))
     svg += label(text(y_title), width=down).turned().at(-left, 0) + label(text(x_title), width=across).at(0, down + 20)
     return Box(Box(svg).at(left, 8), width, down + 43)
 
@@ -109,7 +111,7 @@ def _pin(element: Element, ink: Ink, symbols: dict[str, str]) -> Box:
     if "flag" in classes(element):
         flag = label(text(element), Font(11, ink.colour(palette.ACCENT), bold=True))
         backed = Box(rectangle(flag.width, flag.height, WHITE) + flag.svg)
-        return flag._replace(svg=backed.at(-0.3 * flag.width, flag.height * share(element, "--side")))
+        return flag._replace(svg=backed.at(0, flag.height * share(element, "--side")))
     colour, name, font = styles(element)["--c"], text(element), Font(14, bold=True)
     if "thumb" in classes(element):
         inside = ink.picture(element[0].attrib["src"], 24)

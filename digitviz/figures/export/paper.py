@@ -16,6 +16,7 @@ TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
 
 # Elements that set their children side by side, and each column's share of the width.
 COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
+MOST_ROWS = 32  # in matrices side by side, all told: with more, their numbers would be too small to read
 STAGES = {"input": 90, "hidden": 170, "output": 180, "why": 170}  # their widths
 
 Painter = Callable[[Element, float, Ink], Box]
@@ -51,7 +52,8 @@ def lay_out(element: Element, width: float, ink: Ink) -> Box:
 
 def _columns(element: Element, width: float, ink: Ink) -> Box:
     parts, name = children(element), classes(element)[0]
-    shares = COLUMNS.get(name, (1,) * min(len(parts), 2))
+    across = 1 if len(find(element, "side")) > MOST_ROWS else min(len(parts), 2)
+    shares = COLUMNS.get(name, (1,) * across)
     unit = (width - GAP * (len(shares) - 1)) / max(sum(shares), 1)
     boxes = [lay_out(part, unit * shares[place % len(shares)], ink) for place, part in enumerate(parts)]
     return row(boxes, GAP, centred=True) if name == "sum" else wrapped(boxes, width, GAP)

@@ -76,7 +76,7 @@ def _advance(letter: str) -> float:
     if not letter.isascii():
         if unicodedata.east_asian_width(letter) in "WF" or letter == "→":
             return 1
-        letter = " " if letter.isspace() else "0"
+        letter = " " if letter.isspace() else "W" if letter.isupper() else "0"
     return max(_measuring_font().getlength(letter) / 100, 0.28)
 
 

@@ -194,3 +194,11 @@ def test_a_bad_name_is_refused(tmp_path, name, words):
     with pytest.raises(UserError, match=words):
         plot.curves(RUN).save(tmp_path / name)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_converter_that_fails_is_named(tmp_path, monkeypatch):
+    (tmp_path / "vl_convert.py").write_text("raise MemoryError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(UserError, match="could not make the PDF"):
+        plot.curves(RUN).save(tmp_path / "curves.pdf")
+    assert not (tmp_path / "curves.pdf").exists()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from xml.etree.ElementTree import Element
 
+from digitviz.errors import UserError
 from digitviz.figures.export import paper
 from digitviz.figures.export.elements import title
 from digitviz.figures.export.ink import Ink
@@ -20,7 +21,12 @@ def content(root: Element, kind: str, grey: bool = False) -> bytes:
         return paper.svg(root, Ink(grey)).encode()
     svg = paper.svg(root, Ink(grey), zoom=72 / 96).encode()  # the converter counts in points
     command = [sys.executable, "-P", "-c", _CONVERT.format(_CALLS[kind])]
-    return subprocess.run(command, input=svg, stdout=subprocess.PIPE, check=True).stdout
+    done = subprocess.run(command, input=svg, capture_output=True)
+    if done.returncode:
+        cause = subprocess.CalledProcessError(done.returncode, "vl_convert")
+        cause.add_note(done.stderr.decode(errors="replace"))
+        raise UserError(f"vl-convert-python could not make the {kind.upper()}. An SVG does not need it.") from cause
+    return done.stdout
 
 
 def name(root: Element, kind: str, grey: bool) -> str:

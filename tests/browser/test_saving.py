@@ -41,6 +41,18 @@ def test_each_of_two_cards_side_by_side_saves_itself(visit):
     assert Image.open(save(cards.first, "PNG").path()).width == 2040
 
 
+def test_the_menu_works_by_keyboard(visit):
+    page = visit("/Units")
+    name, menu = page.locator(".tools summary").first, page.locator(".tools[open]")
+    for last in ("Escape", "Enter"):
+        name.press("Enter")
+        page.keyboard.press("Tab")
+        expect(menu.get_by_role("button", name="PNG")).to_be_focused()
+        page.keyboard.press(last)
+        expect(menu).to_have_count(0)
+        expect(name).to_be_focused()
+
+
 @pytest.fixture
 def notebook(browser):
     """Shows figures on a page whose own styles would spoil them. Nothing may be fetched."""

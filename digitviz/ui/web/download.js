@@ -8,7 +8,11 @@ function saveNumbers(card, csv) {
   saveAs(`${words.join("-").slice(0, 80)}.csv`, URL.createObjectURL(new Blob([csv], { type: "text/csv" })))
 }
 
-// Any tap but one on a menu's own name closes it.
-function closeMenus({ target }) {
-  for (const menu of all(".dv .tools[open]")) if (target !== menu.firstChild) menu.open = false
+// Escape closes a menu, and so does any tap but one on its own name, which takes back the keyboard's focus.
+function closeMenus({ type, key, target }) {
+  for (const menu of all(".dv .tools[open]")) {
+    if (type === "click" ? target === menu.firstChild : key !== "Escape") continue
+    if (menu.contains(target)) menu.firstChild.focus({ preventScroll: true })
+    menu.open = false
+  }
 }

@@ -19,7 +19,7 @@ function install(data) {
     ["digitviz:figure", (event) => draw(event.target)],
     ["mousedown", (event) => isStray(event) && event.preventDefault()],
     ["click", onClick],
-    ["click", closeMenus],
+    ...["click", "keydown"].map((type) => [type, closeMenus]),
     ["click", (event) => event.target.matches(".toast") && say("")],
     ["input", onInput],
     ["change", onChange],

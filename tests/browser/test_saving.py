@@ -85,6 +85,15 @@ def test_a_timeline_is_scrubbed_and_played(notebook):
     expect(second.locator("output")).to_have_text("epoch 21")
 
 
+def test_a_timeline_keeps_its_height(notebook):
+    figure, heights = notebook(plot.unit(RUN, 0), plot.confusion(RUN)).locator("body"), set()
+    for key in ("Home", "ArrowRight", "End"):
+        for slider in figure.get_by_role("slider").all():
+            slider.press(key)
+        heights.add(figure.bounding_box()["height"])
+    assert len(heights) == 1
+
+
 def test_a_figure_follows_the_notebooks_theme(notebook):
     page = notebook(plot.curves(RUN))
     expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")

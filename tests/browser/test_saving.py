@@ -10,6 +10,9 @@ from pypdf import PdfReader
 import digitviz
 from benchmarks.harness import SCREENS
 from digitviz import plot
+from digitviz.figures.export.notebook import Timeline
+from digitviz.figures.toolkit import markup
+from digitviz.figures.toolkit.figure import Figure
 
 RUN = digitviz.load("digits-mlp")
 
@@ -86,12 +89,14 @@ def test_a_timeline_is_scrubbed_and_played(notebook):
 
 
 def test_a_timeline_keeps_its_height(notebook):
-    figure, heights = notebook(plot.unit(RUN, 0), plot.confusion(RUN)).locator("body"), set()
-    for key in ("Home", "ArrowRight", "End"):
-        for slider in figure.get_by_role("slider").all():
-            slider.press(key)
-        heights.add(figure.bounding_box()["height"])
-    assert len(heights) == 1
+    def draw(epoch):
+        return markup.card("Title", [markup.note("A line")] * (1 + epoch)).markup
+
+    figure = notebook(Figure(draw(2), timeline=Timeline("epoch", range(3), 2, 3, draw))).locator("digitviz-figure")
+    before = figure.bounding_box()
+    figure.get_by_role("slider").press("Home")
+    expect(figure.locator(".note:visible")).to_have_count(1)
+    assert figure.bounding_box() == before
 
 
 def test_a_figure_follows_the_notebooks_theme(notebook):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import digitviz
-from benchmarks.harness import SCREENS
+from benchmarks.harness import SCREENS, settle
 from digitviz import plot
 from digitviz.figures.export.notebook import Timeline
 from digitviz.figures.toolkit import markup
@@ -42,6 +42,17 @@ def test_each_of_two_cards_side_by_side_saves_itself(visit):
     assert [save(card, "SVG").suggested_filename for card in cards.all()] == ["digits-mlp.svg", "digits-linear.svg"]
     assert Path(save(cards.first, "CSV").path()).read_text().splitlines()[9].startswith("8,0,2,")
     assert Image.open(save(cards.first, "PNG").path()).width == 2040
+
+
+def test_the_menu_shows_that_a_file_is_on_its_way(slowly):
+    page = slowly("/Units")
+    name, after = page.locator(".tools summary").first, "(name) => getComputedStyle(name, '::after').content"
+    name.click()
+    with page.expect_download():
+        page.get_by_role("button", name="PNG").click()
+        assert name.evaluate(after) == '"…"'
+    settle(page)
+    assert name.evaluate(after) == "none"
 
 
 def test_the_menu_works_by_keyboard(visit):

@@ -12,6 +12,7 @@ from digitviz.analysis import gallery, mistakes, reading, scatter
 from digitviz.analysis import units as layer_analysis
 from digitviz.analysis.curves import learning_curves
 from digitviz.analysis.embedding import COMPONENTS, layers_of, usual_layer
+from digitviz.analysis.subject import subject
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.analysis.unit import unit_detail
 from digitviz.errors import UserError
@@ -108,10 +109,12 @@ def embedding(
     `classes` picks some out, and `mistakes` rings the misread.
     """
     run = _current(run)
-    name = _choose("layer", layer or usual_layer(run), layers_of(run))
+    name = _choose("layer", usual_layer(run) if layer is None else layer, layers_of(run))
     plane = scatter.Plane(name, *(_choose("A component", axis, range(1, COMPONENTS + 1)) - 1 for axis in (x, y)))
     marks = embedding_figures.Marks(_indices("A class", classes, len(run.data.classes)), mistakes)
     figure = _through_time(run, lambda then: embedding_figures.scatter(scatter.scatter(then, plane), marks))
+    if name == "pixels" and not mistakes:  # training changes nothing in it
+        figure = replace(figure, timeline=None)
     return replace(figure, rows=embedding_figures.points(scatter.scatter(run, plane)))
 
 
@@ -134,9 +137,11 @@ def comparison(first: Run, second: Run, *, shares: bool = False, diagonal: bool 
             f"A comparison needs the same test images in the same order, but the labels of {first.data.name} and "
             f"{second.data.name} differ."
         )
-    found = mistakes.compare(first, second)
-    shown = join(mistake_figures.versus(found, mistake_figures.Style(shares, diagonal)), mistake_figures.verdict(found))
-    return Figure(shown, mistake_figures.numbers(found))
+    if (name := subject(first).title) == subject(second).title and first.circumstances == second.circumstances:
+        first, second = first.renamed(f"{name} (first)"), second.renamed(f"{name} (second)")
+    found, style = mistakes.compare(first, second), mistake_figures.Style(shares, diagonal)
+    shown = join(mistake_figures.versus(found, style), mistake_figures.verdict(found))
+    return Figure(shown, mistake_figures.numbers(found, style))
 
 
 def curves(run: Run) -> Figure:
@@ -195,7 +200,7 @@ def _off(run: Run, layer: str) -> tuple[int, ...]:
 
 
 def _layer(run: Run, name: str | None) -> str:
-    return _choose("layer", name or run.model.first.name, run.model.layers)
+    return _choose("layer", run.model.first.name if name is None else name, run.model.layers)
 
 
 def _check_unshuffle(run: Run, asked: bool) -> None:
@@ -213,8 +218,9 @@ def _choose(what: str, given: Any, options: Collection[Any]) -> Any:
 
 def _index(what: str, given: Any, count: int) -> int:
     number = given.item() if isinstance(given, torch.Tensor) and given.numel() == 1 else given
-    if not isinstance(number, Integral) or not 0 <= int(number) < count:
-        raise UserError(f"{what} must be a whole number from 0 to {count - 1:,}, not {given!r}.")
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 0 <= int(number) < count:
+        found = f"an array of shape {tuple(given.shape)}" if getattr(given, "ndim", 0) else repr(given)
+        raise UserError(f"{what} must be a whole number from 0 to {count - 1:,}, not {found}.")
     return int(number)
 
 

@@ -132,6 +132,12 @@ def test_a_part_of_a_dataset_keeps_its_labels_and_names():
         assert (run.test.labels.tolist(), run.data.classes[-2:]) == (Y[rows].tolist(), ("8", "nine"))
 
 
+@pytest.mark.parametrize("sampler", [torch.utils.data.SequentialSampler, torch.utils.data.RandomSampler])
+def test_a_sampler_of_the_first_images_is_followed(sampler):
+    run = digitviz.from_model(MODEL, DataLoader(PAIRS, 32, sampler=sampler(range(100))))
+    assert run.test.labels.tolist() == Y[:100].tolist()
+
+
 def test_a_classifiers_own_labels_are_used():
     images, labels = DIGITS.pixels("test").reshape(-1, 64), np.where(Y % 2, "odd", "even")
     model = LogisticRegression(max_iter=1000).fit(images, labels)
@@ -182,9 +188,10 @@ def test_a_stream_must_end(monkeypatch):
 def test_a_run_sums_itself_up():
     assert repr(digitviz.from_model(MODEL, (X, Y), name="mine")).splitlines() == [
         "mine: 2,410 parameters in hidden1 (32), output (10)",
-        "Reads 349 of 360 given images (96.9%). Data: custom",
+        "Reads 349 of 360 given images (96.9%). Data: custom, which it gets as pixels from 0 to 1",
         "No curves or timeline",
     ]
+    assert "pixels from -1 to 1" in repr(digitviz.from_model(trained_on(2, -1), "digits", "0.5,0.5"))
     for run in map(digitviz.load, ("digits-mlp", "mnist-mlp")):
         for view in (run, run.at(0), run.without("hidden1", tuple(range(20)))):
             assert f"Reads {score(view).correct:,} of" in repr(view)

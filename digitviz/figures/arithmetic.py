@@ -12,7 +12,7 @@ from digitviz.cache import drawn
 from digitviz.figures.reading import unit_link
 from digitviz.figures.toolkit.charts import class_name, signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, action, button, card, hint, join, note, strong, table, tag
+from digitviz.figures.toolkit.markup import Html, Intent, action, button, card, hint, join, note, strong, table, tag
 from digitviz.figures.toolkit.pixels import Scale
 
 MOST_WRITTEN = 25  # numbers in a grid
@@ -34,7 +34,7 @@ def node(found: Arithmetic, key: str = "node") -> Figure:
         else _stage("words", "", note("It is no plain weighted sum, so there are no products to show."))
     )
     ledger = _stage("words", "", _ledger(found), _ways_on(found, key))
-    maps = [_map(stage, f"{layer},{unit}", key) for stage in found.stages if cell]
+    maps = [_map(stage, {key: f"{layer},{unit}"}) for stage in found.stages if cell]
     inputs = _stage("words", "Its strongest inputs", _inputs(found.strongest, key))
     return card(
         join(name, where, subject.circumstances),
@@ -57,7 +57,7 @@ def _terms(terms: Terms) -> Html:
     if terms.whole is None or terms.patch is None:
         return join(shown)
     title = "The patch" if len(terms.inputs) == 1 else f"Patch in input {terms.channel}"
-    return join(_stage("picture", title, tag("div.marked", _marked(terms.whole, terms.patch))), shown)
+    return join(_marked(title, terms.whole, terms.patch), shown)
 
 
 def _grid(name: str, values: np.ndarray) -> Html:
@@ -84,24 +84,27 @@ def _grid(name: str, values: np.ndarray) -> Html:
     return _stage("picture", name, tag("div.marked", mosaic, style=lines), scale.legend())
 
 
-def _marked(values: np.ndarray, window: Window) -> Html:
-    """A map, with a frame round some of its cells."""
-    (rows, columns), (height, width) = window, values.shape
-    left, top = columns.start / width, rows.start / height
-    style = (
-        f"left:{left:.2%};top:{top:.2%};width:{columns.stop / width - left:.2%};height:{rows.stop / height - top:.2%}"
+def _marked(title: str, values: np.ndarray, window: Window, choice: Intent | None = None) -> Html:
+    """A map, with a frame round some of its cells. With a `choice`, a tap moves the frame."""
+    (rows, columns), (height, width), scale = window, values.shape, Scale.for_activations(values)
+    left, top, right, bottom = columns.start / width, rows.start / height, columns.stop / width, rows.stop / height
+    frame = tag("i", style=f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}")
+    shown = scale.picture(values, title) + frame
+    whole = (
+        button("marked", choice, "Choose a cell", shown, data_cells=f"{height},{width}")
+        if choice
+        else tag("div.marked", shown)
     )
-    return Scale.for_activations(values).picture(values) + tag("i", style=style)
+    return _stage("picture", title, whole, scale.legend())
 
 
-def _map(stage: Stage, node: str, key: str) -> Html:
+def _map(stage: Stage, choice: Intent) -> Html:
     assert stage.cell
     row, column = stage.cell
-    shown = _marked(stage.values, (slice(row, row + 1), slice(column, column + 1)))
-    if stage.kind != "sum":
-        return _stage("picture", _name(stage), tag("div.marked", shown))
-    cells = "{},{}".format(*stage.values.shape)
-    return _stage("picture", "All its sums", button("marked", {key: node}, "Choose a cell", shown, data_cells=cells))
+    window = slice(row, row + 1), slice(column, column + 1)
+    if stage.kind == "sum":
+        return _marked("All its sums", stage.values, window, choice)
+    return _marked(_name(stage), stage.values, window)
 
 
 def _name(stage: Stage) -> str:

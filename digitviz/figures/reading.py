@@ -79,6 +79,7 @@ def _deciding(reading: Reading) -> Html | None:
         ]
         meaning = f"The units that add most to {answer}'s lead, and how much. Each shows {deciding.meaning}."
         shown = tiles(each, "Deciding units", "deciding") + note(meaning)
+        shown += Scale(deciding.limit).legend() if deciding.are_weights else ""
     return tag("div.stage.words", tag("h4", "The deciding units"), shown)
 
 

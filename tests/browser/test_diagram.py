@@ -1,5 +1,7 @@
 """Walking through the diagram, and watching it move under the pen."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -114,11 +116,12 @@ def test_it_answers_while_the_pen_is_down_and_ends_as_a_reload_would(visit):
 def test_on_a_slow_connection_it_falls_back_to_the_lifted_pen(slowly):
     page = slowly("/Draw")
     page.evaluate(COUNTER)
+    start = time.monotonic()
     pen_at(page, 0.5, 0.15)
     page.mouse.down()
     for step in range(30):
         pen_at(page, 0.5, 0.15 + 0.7 * step / 29)
         page.wait_for_timeout(100)
-    assert 1 <= page.evaluate("window.sent") <= 2
+    assert 1 <= page.evaluate("window.sent") <= 2 + (time.monotonic() - start) // 10  # it tries again after a rest
     page.mouse.up()
     expect(heading(page, "Why 1 and")).to_be_visible()

@@ -234,7 +234,8 @@ def test_a_gallery_goes_on(visit):
 
 def test_dark_and_light_need_nothing_that_an_old_iphone_lacks(visit):
     page = visit("/")
-    assert "light-dark(" not in page.locator("#digitviz-styles").text_content()
+    (styles,) = (text for text in page.locator("head style").all_text_contents() if ".dv nav" in text)
+    assert "light-dark(" not in styles
     expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")
     page.emulate_media(color_scheme="dark")
     expect(page.locator(".card").first).to_have_css("background-color", "rgb(27, 24, 38)")

@@ -16,7 +16,7 @@ from digitviz.analysis.wording import probability
 from digitviz.figures.toolkit.charts import class_name, long_names
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, Intent, button, card, hint, join, note, tag
-from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, picture
+from digitviz.figures.toolkit.pixels import BLUE_LINE, RED_LINE, Scale, picture
 
 # In the diagram's own units, along the flow and across it.
 LENGTH, ACROSS = 1000, 352
@@ -57,7 +57,7 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
     )
     words = note(
         "Edges are the largest contributions to each sum, from the answer back: ",
-        [RED, " raises a sum, and ", BLUE, " lowers it. "],
+        [RED_LINE, " raises it, and ", BLUE_LINE, " lowers it. "],
         shown < found.depth and f"These are {shown} of its {found.depth} hidden layers. ",
         hint("Tap any node to see its arithmetic."),
     )

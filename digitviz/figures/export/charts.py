@@ -135,6 +135,7 @@ def legend(element: Element, width: float, ink: Ink) -> Box:
     scale, words = element
     ramp = scale[0]
     stops = tuple(re.findall(r"#\w+", styles(ramp)["background"]))
-    shown = row([label(scale.text or ""), ink.ramp(stops, min(80, width / 2), 9), label(ramp.tail or "")], 4, True)
+    low, high = label(scale.text or ""), label(ramp.tail or "")
+    shown = row([low, ink.ramp(stops, np.clip(width - low.width - high.width - 8, 15, 80), 9), high], 4, True)
     meaning = letters(words, ink, SMALL)
     return wrapped([shown, paragraph(meaning, min(length(meaning) + 1, width))], width, 6)

@@ -45,7 +45,7 @@ def _edges(path: Element, ink: Ink) -> str:
         "path",
         d=path.attrib["d"],
         fill="none",
-        stroke=ink.colour(POSITIVE if raises else NEGATIVE),
+        stroke=BLACK if ink.grey else ink.colour(POSITIVE if raises else NEGATIVE),
         stroke_width=0.3 + 0.14 * strength**2,
         stroke_dasharray="5 3" if ink.grey and not raises else "none",
         opacity=0.3 + 0.15 * strength,

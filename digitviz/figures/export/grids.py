@@ -1,5 +1,6 @@
 """Tiles, matrices, the heatmap and tables, on paper."""
 
+from itertools import zip_longest
 from xml.etree.ElementTree import Element
 
 from digitviz.figures.export.boxes import Box, column, rectangle, row, rule, shape, wrapped
@@ -130,10 +131,13 @@ def heatmap(element: Element, width: float, ink: Ink) -> Box:
 
 
 def table(element: Element, width: float, ink: Ink) -> Box:
+    """Each column's width is in proportion to its longest cell, and some air."""
+    cells = [[letters(cell, ink, Font()) for cell in each] for each in element.iter("tr")]
+    wanted = [max(map(length, down)) + 2 * GAP for down in zip_longest(*cells, fillvalue=[])]
     lines = []
-    for each in element.iter("tr"):
+    for each in cells:
         parts = [
-            paragraph(letters(cell, ink, Font()), width / len(each), "end" if place else "start")
+            paragraph(cell, width * wanted[place] / sum(wanted), "end" if place else "start")
             for place, cell in enumerate(each)
         ]
         lines += [row(parts, 0), Box(rule(0, 0, width, 0, LINE), width, 1)]

@@ -24,6 +24,7 @@ _GREYS = {
     palette.POSITIVE: BLACK,
     palette.NEGATIVE: "#b3b3b3",
 }
+_GREY_SIGNS = {"red": "black", "blue": "white", "a red one": "a solid one", "a blue one": "a dashed one"}
 
 # On paper, more is darker. A printer would make the two ends of the diverging scale the same grey.
 _SCALES = {palette.DIVERGING: palette.DIVERGING, palette.GLOW: (WHITE, *palette.GLOW[-2::-1])}
@@ -55,7 +56,7 @@ class Ink:
 
     def sign(self, word: str) -> str:
         """What a sentence should call the colour of positive or negative values."""
-        return {"red": "black", "blue": "white"}[word] if self.grey else word
+        return _GREY_SIGNS[word] if self.grey else word
 
     def picture(self, source: str, width: float, height: float | None = None, framed: bool = True) -> Box:
         """A picture of the markup's: light ink on black becomes dark on white, and a scale gets paper's colours."""

@@ -17,7 +17,7 @@ TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
 # Elements that set their children side by side, and each column's share of the width.
 COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
 MOST_ROWS = 32  # in matrices side by side, all told: with more, their numbers would be too small to read
-STAGES = {"picture": 95, "worked": 135, "words": 205}  # their widths
+STAGES = {"picture": 95, "worked": 135, "words": 205}  # their least widths
 
 Painter = Callable[[Element, float, Ink], Box]
 
@@ -60,12 +60,25 @@ def _columns(element: Element, width: float, ink: Ink) -> Box:
 
 
 def _flow(element: Element, width: float, ink: Ink) -> Box:
-    """Words take the room that pictures leave on the line, if that is enough."""
-    least = [STAGES[classes(stage)[1]] for stage in element]
-    words = [stage for stage in element if "words" in classes(stage)]
-    spare = max(width - sum(least) - GAP * (len(least) - 1), 0) / max(len(words), 1)
-    each = zip(element, least, strict=True)
-    return wrapped((lay_out(stage, room + (spare if stage in words else 0), ink) for stage, room in each), width, GAP)
+    """Stages go on to a new line when one is full."""
+    lines: list[list[Element]] = [[]]
+    for stage in element:
+        if _least_width([*lines[-1], stage]) > width:
+            lines.append([])
+        lines[-1].append(stage)
+    return column((_stages(stages, width, ink) for stages in lines if stages), GAP)
+
+
+def _least_width(stages: list[Element]) -> float:
+    return sum(STAGES[classes(stage)[1]] + GAP for stage in stages) - GAP
+
+
+def _stages(stages: list[Element], width: float, ink: Ink) -> Box:
+    """Words share the room that pictures leave."""
+    kinds = [classes(stage)[1] for stage in stages]
+    spare = (width - _least_width(stages)) / max(kinds.count("words"), 1)
+    widths = STAGES | {"words": STAGES["words"] + spare}
+    return row([lay_out(stage, widths[kind], ink) for stage, kind in zip(stages, kinds, strict=True)], GAP)
 
 
 def _terms(element: Element, width: float, ink: Ink) -> Box:

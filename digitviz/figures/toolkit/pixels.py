@@ -14,6 +14,7 @@ from digitviz.figures.toolkit.markup import Html, tag
 
 # A sentence names the signs' colours with these, so that a print in grey can call them otherwise.
 RED, BLUE = tag("span.sign", "red"), tag("span.sign", "blue")
+RED_LINE, BLUE_LINE = tag("span.sign", "a red one"), tag("span.sign", "a blue one")
 
 
 def _element(image: Image.Image, alt: str) -> Html:

@@ -134,6 +134,11 @@ def shown() -> list[str]:
     return _shown.get()
 
 
+def session() -> str:
+    """What this connection is known by. Unlike a visitor's token, no browser can choose it."""
+    return _answer.get()["session"]
+
+
 def page() -> str:
     return _answer.get()["page"]
 

@@ -1,6 +1,6 @@
 """Answers while the pen is still down. The browser's half is web/pen.js.
 
-Only a fragment of the page runs for each. A few visitors at a time get them, while the server has time to spare.
+Only a fragment of the page runs for each. A few pens at a time get them, while the server has time to spare.
 """
 
 from collections.abc import Callable
@@ -31,26 +31,26 @@ _listener = st.components.v2.component("digitviz_pen", js=browser.web("pen-liste
 
 def follow(draw: Callable[[list[np.ndarray]], Figure]) -> None:
     """As the strokes grow, the page's figure called "live" gives way to what `draw` makes of them."""
-    visitor = browser.request().visitor
+    session = browser.session()
 
     @st.fragment
     def listen() -> None:
         asked = _listener(key="pen-listener", on_strokes_change=lambda: None).strokes
-        reply = isinstance(asked, dict) and join(asked.get("number"), " ", _figure(visitor, asked.get("strokes"), draw))
+        reply = isinstance(asked, dict) and join(asked.get("number"), " ", _figure(session, asked.get("strokes"), draw))
         browser.mount("pen", reply or "")
 
     listen()
 
 
-def _figure(visitor: str, strokes: Any, draw: Callable[[list[np.ndarray]], Figure]) -> Figure | None:
+def _figure(session: str, strokes: Any, draw: Callable[[list[np.ndarray]], Figure]) -> Figure | None:
     with suppress(UserError):  # the whole page will say why, once the pen is lifted
-        return draw(ink.checked(strokes)) if admit(visitor) else None
+        return draw(ink.checked(strokes)) if admit(session) else None
     return None
 
 
-def admit(visitor: str) -> bool:
+def admit(session: str) -> bool:
     with _lock:
-        admitted = pages_being_drawn() <= MOST_PAGES and (visitor in _pens or len(_pens) < MOST_PENS)
+        admitted = pages_being_drawn() <= MOST_PAGES and (session in _pens or len(_pens) < MOST_PENS)
         if admitted:
-            _pens[visitor] = None
+            _pens[session] = None
         return admitted

@@ -108,20 +108,23 @@ function onFiles(event) {
   report([["do:too large", large.name]])
 }
 
-// From a chosen node, or inside its card, a key presses the button of that card that stands for it.
+// A key presses the button that stands for it: from that button's card, from the node that led there, or from nowhere.
 function pressFor(event) {
-  const card = all("[data-current]").find((each) => each.dataset.current === event.target.dataset.set) ?? event.target.closest(".card")
-  const button = card && all("[data-press]", card).find((each) => each.dataset.press === event.key)
+  const { target, key } = event
+  const card = all("[data-current]").find((each) => each.dataset.current === target.dataset.set) ?? target.closest(".card")
+  const within = card ?? (target.matches("body, .stMain") && document)
+  const button = within && all("[data-press]", within).find((each) => each.dataset.press === key)
   if (!button) return false
   event.preventDefault()
   if (event.repeat && event.timeStamp - pressedAt < 120) return true // see onKeyHeld
   pressedAt = event.timeStamp
-  hold(event.target)
+  hold(card ? target : button)
   report([...new URLSearchParams(button.dataset.set)])
   return true
 }
 
 function onKey(event) {
+  if (event.altKey || event.ctrlKey || event.metaKey) return // the browser's own, such as Back
   if (pressFor(event)) return
   const [across, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? []
   if (across === undefined || !event.target.matches(`.dv [role=group] ${GRID_ITEM}`)) return

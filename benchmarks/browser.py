@@ -91,7 +91,7 @@ def nodes(page: Page) -> Iterator[float | None]:
     while page.locator("button.term").count():
         page.wait_for_timeout(500)  # or it would count as a double tap
         yield painted(page, page.locator("button.term").first.click)
-    for method in ("Gradient", "Occlusion"):
+    for method in ("Gradient × input", "Occlusion"):
         yield painted(page, page.get_by_role("button", name=method, exact=True).click)
 
 

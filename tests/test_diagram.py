@@ -1,6 +1,7 @@
 """The diagram and a node's arithmetic, against sums done by hand."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -123,6 +124,57 @@ def test_a_deeper_cell_sums_over_every_channel():
     assert worked(CNN, "hidden1", 0).terms.inputs.shape == (32, 4, 4)
 
 
+@pytest.mark.parametrize("cell", [(0, 0), (3, 4), (7, 2)])
+def test_walking_back_leads_to_the_cell_that_gave_most(cell):
+    found, (row, column) = worked(CNN, "conv2", 7, cell), cell
+    markup = arithmetic_figures.node(found).markup
+    for (_, unit, (down, across)), _ in found.strongest:
+        products = abs(found.terms.products[unit])
+        largest = np.unravel_index(products.argmax(), products.shape)
+        stages = worked(CNN, "conv1", unit, (down, across)).stages
+        assert stages[-1].cell == (row + largest[0], column + largest[1]) and stages[0].value == stages[1].value
+        assert f"node=conv1%2C{unit}&amp;row={down}&amp;column={across}" in markup
+
+
+def test_edges_reach_a_map_at_the_cell_where_its_largest_edge_starts():
+    edges = sorted(diagram(CNN, explain_test_image(CNN, 5)).edges, key=lambda edge: abs(edge.amount))
+    starts = {edge.source[:2]: edge.source.cell for edge in edges}
+    ends = {edge.target[:2]: edge.target.cell for edge in edges if edge.target.cell}
+    assert len(ends) > 12 and ends.items() <= starts.items()
+
+
+def test_a_chosen_node_is_drawn_and_lit_in_any_layer_of_a_deep_network():
+    run = digitviz.train(Recipe(widths=(12,) * 6, activation="tanh", epochs=1))
+    for layer in run.model.layers:
+        found = diagram(run, explain_test_image(run, 0), chosen := Place(layer, 3))
+        names = [column.layer.name for column in found.columns]
+        assert len(names) == 5 and layer in names and names == [name for name in run.model.layers if name in names]
+        assert sum(edge.target == chosen for edge in found.edges) == 10
+
+
+def test_pooling_keeps_the_scale_of_the_map_before():
+    stages = elements.find(elements.parse(arithmetic_figures.node(worked(CNN, "conv2", 7)).markup), "picture")
+    legends = {elements.text(stage[0]): elements.text(stage[2]) for stage in stages}
+    assert legends["All its sums"] == legends["After max pool"] != legends["After ReLU"]
+
+
+def test_no_empty_place_passes_for_an_input():
+    pictures = elements.parse(arithmetic_figures.node(worked(MLP, "output", 3)).markup).iter("img")
+    assert [(each.get("width"), each.get("height")) for each in pictures] == [("8", "4")] * 3
+
+
+def test_a_recurrent_unit_is_not_said_to_have_sums():
+    run = opened("lstm")
+    said = text_of(arithmetic_figures.node(worked(run, run.model.first.name, 1)).markup)
+    assert "sum" not in said.replace("no plain weighted sum", "")
+
+
+@pytest.mark.parametrize("layer", ["hidden1", "output"])
+def test_a_nodes_links_make_sense_where_they_lead(layer):
+    for link in elements.parse(arithmetic_figures.node(worked(MLP, layer, 3)).markup).iter("a"):
+        assert refused_keys(visit(link.get("href")[1:])) == []
+
+
 def test_pooling_that_leaves_a_cell_out_and_pooling_twice():
     run = untrained(lambda: conv(nn.MaxPool2d(4, 1), nn.AvgPool2d(2), left=4))
     first, last = worked(run, "conv1", 0, (4, 0)), worked(run, "conv1", 0, (5, 0))
@@ -138,6 +190,13 @@ def test_the_softmax_step_by_step():
     assert np.allclose(found.exponentials, np.exp(reading.scores)) and np.allclose(
         np.exp(-found.losses), reading.probabilities
     )
+
+
+def test_far_off_scores_keep_a_tiny_loss_and_a_readable_shift():
+    scores = np.array([-45] + [-95] * 9, np.float32)
+    found = softmax(replace(explain_test_image(MLP, 5), scores=scores, answer=0))
+    assert found.losses[:2] == pytest.approx([9 * np.exp(-50), 50], rel=1e-9, abs=0)
+    assert "score + 45" in text_of(arithmetic_figures.softmax(found, 0).markup)
 
 
 def test_huge_scores_are_shifted_before_their_exponentials():
@@ -167,7 +226,8 @@ def test_every_node_of_any_model_has_its_own_weights_and_bias(name):
         assert (found.terms is None) == (layer.kind in ("recurrent", "other"))
         if found.terms:
             bias = parameters.get(layer.weights.replace("weight", "bias"), torch.zeros(2))
-            assert found.terms.bias == pytest.approx(bias[1].item(), abs=1e-4)
+            assert found.terms.bias == bias[1].item()
+            assert found.terms.products.sum() + found.terms.bias == pytest.approx(found.stages[0].value, abs=1e-4)
             assert set(found.terms.weights.ravel()) <= {0, *parameters[layer.weights][1].detach().numpy().ravel()}
 
 

@@ -80,20 +80,22 @@ def arithmetic(run: Run, reading: Reading, place: Place) -> Arithmetic:
 
     cut = CutPass(model, reading.image, [hidden.name for hidden in model.hidden], 1)
     (strongest,) = cut.largest([cut.resolve(place)], MAIN_EDGES)
-    terms = _terms(run, image, place, stages[0].value) if names and layer.kind != "recurrent" else None
+    terms = _terms(run, image, place) if names and layer.kind != "recurrent" else None
     off = any(name == layer.name and place.unit in units for name, units in model.off)
     return Arithmetic(reading, layer, place, terms, stages, len(stages) < len(names), off, strongest)
 
 
 @torch.enable_grad()
-def _terms(run: Run, image: torch.Tensor, place: Place, total: float) -> Terms:
-    """A weighted sum's slopes are its weights, each beside its input, whatever the stride, padding or groups."""
+def _terms(run: Run, image: torch.Tensor, place: Place) -> Terms:
+    """A sum's slopes are its weights, whatever the stride, padding or groups. With no input, it is its bias."""
     point, call = run.model.structure.points[f"{place.layer}.sum"], run.model.call_at(f"{place.layer}.sum", image)
     given = call.args[0].detach().requires_grad_()
-    sums = point.axes.read(call.run_on(given))
-    (slopes,) = torch.autograd.grad(sums[(0, place.unit, *(place.cell or ()))], given)
-    inputs, weights = given.detach().numpy(), slopes.numpy()
-    bias = total - float((inputs * weights).sum(dtype=float))
+
+    def total(inputs: torch.Tensor) -> torch.Tensor:
+        return point.axes.read(call.run_on(inputs))[(0, place.unit, *(place.cell or ()))]
+
+    (slopes,) = torch.autograd.grad(total(given), given)
+    inputs, weights, bias = given.detach().numpy(), slopes.numpy(), total(torch.zeros_like(given)).item()
 
     if call.operation == "linear":
         inputs, weights = (each.reshape(-1, each.shape[-1]) for each in (inputs, weights))  # a row for each position
@@ -145,5 +147,6 @@ class Softmax(Record):
 def softmax(reading: Reading) -> Softmax:
     scores = reading.scores.astype(float)
     shift = 0 if abs(scores.max()) < 30 else math.floor(scores.max())
-    losses = -torch.from_numpy(scores).log_softmax(0).numpy()
+    others = np.delete(scores, reading.answer) - scores.max()
+    losses = scores.max() - scores + np.log1p(np.exp(others).sum())  # log1p keeps the digits of a tiny loss
     return Softmax(reading, shift, np.exp(scores - shift), losses)

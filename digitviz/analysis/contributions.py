@@ -14,7 +14,7 @@ Cell = tuple[int, int]  # row, column
 
 
 class Place(NamedTuple):
-    """A node: a unit, or one cell of its map. The image is a layer with one map."""
+    """A node: a unit, or one cell of its map of sums, before any pooling. The image is a layer with one map."""
 
     layer: str
     unit: int
@@ -35,6 +35,7 @@ class CutPass:
     @torch.enable_grad()
     def __init__(self, model: Network, image: np.ndarray, layers: Sequence[str], copies: int) -> None:
         self.values: dict[str, Tensor] = {}  # of the pixels and the layers
+        self._uncut: dict[str, Tensor] = {}  # the same, still joined to their sums
         self.sums: dict[str, Tensor] = {}  # of the layers and the output
         patches = {f"{name}.sum": partial(self._note, name) for name in layers}
         patches |= {name: partial(self._cut, name) for name in (PIXELS, *layers)}
@@ -45,6 +46,7 @@ class CutPass:
         return self.sums.setdefault(name, sums)
 
     def _cut(self, name: str, values: Tensor) -> Tensor:
+        self._uncut[name] = values
         return self.values.setdefault(name, values.detach().requires_grad_()).clone()  # the model may overwrite it
 
     def resolve(self, place: Place) -> Place:
@@ -62,9 +64,17 @@ class CutPass:
         found: list[list[Contribution]] = [[] for _ in targets]
         for (name, values), slope in zip(self.values.items(), slopes, strict=True):
             if slope is not None:
-                for mine, parts in zip(found, (values.detach() * slope).numpy(), strict=False):
-                    mine += _largest_of(name, parts, count)
+                parts, cells = (values.detach() * slope).numpy(), self._before_pooling(name, slope)
+                for copy, mine in enumerate(found):
+                    mine += _largest_of(name, parts[copy], cells[copy], count)
         return [sorted(mine, key=lambda each: -abs(each.amount))[:count] for mine in found]
+
+    def _before_pooling(self, name: str, slope: Tensor) -> np.ndarray:
+        """How much each cell of a layer's sums matters, given the slopes of what the layer passes on."""
+        sums = self.sums.get(name, self._uncut[name])
+        if sums is not self._uncut[name]:
+            (slope,) = torch.autograd.grad(self._uncut[name], sums, slope, retain_graph=True)
+        return (sums.detach() * slope).abs().numpy()
 
 
 def cell_in(values: np.ndarray, cell: Cell | None) -> Cell | None:
@@ -76,13 +86,13 @@ def cell_in(values: np.ndarray, cell: Cell | None) -> Cell | None:
     return row % height, column % width
 
 
-def _largest_of(layer: str, parts: np.ndarray, count: int) -> list[Contribution]:
+def _largest_of(layer: str, parts: np.ndarray, cells: np.ndarray, count: int) -> list[Contribution]:
     amounts = parts.ravel() if layer == PIXELS else parts.reshape(len(parts), -1).sum(1)
 
     def place(index: int) -> Place:
         if layer == PIXELS:
             return Place(layer, 0, divmod(index, parts.shape[2]))
-        return Place(layer, index, cell_in(np.abs(parts[index]), None))
+        return Place(layer, index, cell_in(cells[index], None))
 
     largest = np.argsort(-np.abs(amounts), kind="stable")[:count].tolist()
     return [Contribution(place(index), float(amounts[index])) for index in largest if amounts[index]]

@@ -1,6 +1,6 @@
 """A network as nodes and edges, with the edges that matter most for one image."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.subject import Subject
 from digitviz.analysis.units import main_layers
 from digitviz.cache import Record, recorded
-from digitviz.networks import PIXELS, Layer
+from digitviz.networks import PIXELS, Layer, Network
 from digitviz.run import Run
 
 FOLLOWED = 12  # nodes of each layer whose inputs are drawn
@@ -50,33 +50,57 @@ class Diagram(Record):
 
 def diagram(run: Run, reading: Reading, chosen: Place | None = None) -> Diagram:
     """It walks back from the answer and its rival, along the largest contributions to each sum."""
-    model, hidden = run.model, main_layers(run.model)
+    model, hidden = run.model, _drawn_layers(run.model, chosen)
     cut = CutPass(model, reading.image, hidden, FOLLOWED)
-    chosen = cut.resolve(chosen) if chosen and chosen.layer in cut.sums else None
+    chosen = chosen and cut.resolve(chosen)
     answer = Place("output", reading.answer)
-    weight = {name: Counter[int]() for name in (PIXELS, *hidden, "output")}  # how much each unit matters
-    weight["output"].update({reading.answer: 2, reading.rival: 1})
 
     edges, columns = list[Edge](), list[Column]()
     for name in ["output", *reversed(hidden)]:
-        first = [chosen.unit] if chosen and chosen.layer == name else []
-        ranked = list(dict.fromkeys([*first, *(unit for unit, _ in weight[name].most_common())]))
-        targets = [chosen if chosen and unit in first else cut.resolve(Place(name, unit)) for unit in ranked[:FOLLOWED]]
+        ranked = _ranked(name, edges, chosen, [answer, Place("output", reading.rival)])
+        targets = [cut.resolve(place) for place in ranked[:FOLLOWED]]
         for target, inputs in zip(targets, cut.largest(targets, MAIN_EDGES) if targets else [], strict=True):
-            for source, amount in inputs[: MAIN_EDGES if target in (answer, chosen) else EDGES]:
-                edges.append(Edge(source, target, amount))
-                weight[source.layer][source.unit] += abs(amount) * (1e6 if target == chosen else 1)  # type: ignore[assignment]
+            count = MAIN_EDGES if (target.layer, target.unit) == answer[:2] or target == chosen else EDGES
+            edges += [Edge(source, target, amount) for source, amount in inputs[:count]]
 
         values = reading.probabilities if name == "output" else cut.values[name][0].detach().numpy()
         most = MOST_CLASSES if name == "output" else (MOST_MAPS if values.ndim > 1 else MOST_DOTS)[len(hidden)]
         loudest = np.argsort(-np.abs(values).reshape(len(values), -1).max(1), kind="stable")[:most].tolist()
-        units, layer = sorted(list(dict.fromkeys([*ranked, *loudest]))[:most]), model.layers[name]
+        units = sorted(list(dict.fromkeys([*(place.unit for place in ranked), *loudest]))[:most])
+        layer = model.layers[name]
         shape = tuple(model.weight(name).shape) if layer.weights else ()
         columns.insert(0, Column(layer, shape, units, values[units], tuple(cut.sums[name].shape[2:])))
 
     drawn = {PIXELS: [0]} | {column.layer.name: column.units for column in columns}
     edges = [edge for edge in edges if edge.source.unit in drawn[edge.source.layer]]
     return Diagram(reading.subject, reading.image, reading, columns, len(model.hidden), edges, chosen)
+
+
+def _drawn_layers(model: Network, chosen: Place | None) -> list[str]:
+    """A chosen node's layer takes the place of the nearest that would be drawn."""
+    names, main = [layer.name for layer in model.hidden], main_layers(model)
+    if chosen is None or chosen.layer not in names:
+        return main
+    nearest = min(main, key=lambda name: abs(names.index(name) - names.index(chosen.layer)))
+    return [chosen.layer if name == nearest else name for name in main]
+
+
+def _ranked(layer: str, edges: list[Edge], chosen: Place | None, ends: list[Place]) -> list[Place]:
+    """A layer's nodes that matter, in order: the chosen one, its inputs, the `ends`, and those that contribute most.
+
+    Each unit comes once, and a map at the cell where its largest edge starts.
+    """
+    leaving = sorted((edge for edge in edges if edge.source.layer == layer), key=lambda edge: -abs(edge.amount))
+    totals = defaultdict[int, float](float)
+    for edge in leaving:
+        totals[edge.source.unit] += abs(edge.amount)
+    inputs = [edge.source for edge in leaving if edge.target == chosen]
+    others = sorted((edge.source for edge in leaving), key=lambda place: -totals[place.unit])
+    first: dict[int, Place] = {}
+    for place in (chosen, *inputs, *ends, *others):
+        if place and place.layer == layer:
+            first.setdefault(place.unit, place)
+    return list(first.values())
 
 
 @recorded

@@ -1,6 +1,7 @@
 """One node's work on one image, in numbers."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from digitviz.figures.toolkit.charts import class_name, signed
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, Intent, action, button, card, hint, join, note, strong, table, tag
 from digitviz.figures.toolkit.pixels import Scale
+from digitviz.networks import PIXELS
 
 MOST_WRITTEN = 25  # numbers in a grid
 ARROWS = {"Left": ("←", "column", -1), "Up": ("↑", "row", -1), "Down": ("↓", "row", 1), "Right": ("→", "column", 1)}
@@ -34,8 +36,8 @@ def node(found: Arithmetic, key: str = "node") -> Figure:
         else _stage("words", "", note("It is no plain weighted sum, so there are no products to show."))
     )
     ledger = _stage("words", "", _ledger(found), _ways_on(found, key))
-    maps = [_map(stage, {key: f"{layer},{unit}"}) for stage in found.stages if cell]
-    inputs = _stage("words", "Its strongest inputs", _inputs(found.strongest, key))
+    maps = _maps(found, {key: f"{layer},{unit}"}) if cell else []
+    inputs = _stage("words", "Its strongest inputs", _inputs(found, key))
     return card(
         join(name, where, subject.circumstances),
         [tag("div.flow", pictures, ledger), tag("div.flow", maps, inputs)]
@@ -57,36 +59,42 @@ def _terms(terms: Terms) -> Html:
     if terms.whole is None or terms.patch is None:
         return join(shown)
     title = "The patch" if len(terms.inputs) == 1 else f"Patch in input {terms.channel}"
-    return join(_marked(title, terms.whole, terms.patch), shown)
+    return join(_marked(title, terms.whole, Scale.for_activations(terms.whole), terms.patch), shown)
 
 
 def _grid(name: str, values: np.ndarray) -> Html:
     """A few values are written out. Of more, each channel is a tile of one picture."""
     scale = Scale.for_activations(values) if name == "Inputs" else Scale(float(np.abs(values).max()))
     if values.ndim == 1:
-        across = math.ceil(math.sqrt(len(values)))
+        across = _across(len(values), 1)
         values = np.pad(values, (0, -len(values) % across)).reshape(1, -1, across)
     elif len(values) == 1 and values.size <= MOST_WRITTEN and values.shape[2] <= 5:
         cells = [
             tag(
                 "span.deep" if scale.is_dark(value) else "span",
-                _number(value, 2).replace("0.", ".", abs(value) < 1),
+                re.sub(r"\b0\.", ".", _number(value, 2)),
                 style=f"background:{colour}",
             )
             for value, colour in zip(values.ravel().tolist(), scale.colours(values.ravel()), strict=True)
         ]
         return _stage("worked", name, tag("div.numbers", cells, style=f"--across:{values.shape[2]}"))
     count, height, width = values.shape
-    across = min(math.ceil(math.sqrt(count * height / width)), count)
+    across = _across(count, height / width)
     tiles = np.pad(values, ((0, -count % across), (0, 0), (0, 0))).reshape(-1, across, height, width)
     mosaic = scale.picture(tiles.swapaxes(1, 2).reshape(-1, across * width), name)
     lines = f"--across:{across};--down:{len(tiles)}" if count > 1 else None
     return _stage("picture", name, tag("div.marked", mosaic, style=lines), scale.legend())
 
 
-def _marked(title: str, values: np.ndarray, window: Window, choice: Intent | None = None) -> Html:
+def _across(count: int, tallness: float) -> int:
+    """Tiles in a row, for a picture that is nearly square and has the fewest empty places."""
+    square = min(math.ceil(math.sqrt(count * tallness)), count)
+    return min(range(square, 2 * square), key=lambda across: -count % across)
+
+
+def _marked(title: str, values: np.ndarray, scale: Scale, window: Window, choice: Intent | None = None) -> Html:
     """A map, with a frame round some of its cells. With a `choice`, a tap moves the frame."""
-    (rows, columns), (height, width), scale = window, values.shape, Scale.for_activations(values)
+    (rows, columns), (height, width) = window, values.shape
     left, top, right, bottom = columns.start / width, rows.start / height, columns.stop / width, rows.stop / height
     frame = tag("i", style=f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}")
     shown = scale.picture(values, title) + frame
@@ -98,13 +106,22 @@ def _marked(title: str, values: np.ndarray, window: Window, choice: Intent | Non
     return _stage("picture", title, whole, scale.legend())
 
 
-def _map(stage: Stage, choice: Intent) -> Html:
-    assert stage.cell
-    row, column = stage.cell
-    window = slice(row, row + 1), slice(column, column + 1)
-    if stage.kind == "sum":
-        return _marked("All its sums", stage.values, window, choice)
-    return _marked(_name(stage), stage.values, window)
+def _maps(found: Arithmetic, choice: Intent) -> list[Html]:
+    """The unit's map at each stage. A value that pooling passes on keeps its colour."""
+    maps = []
+    for stage in found.stages:
+        assert stage.cell
+        row, column = stage.cell
+        window = slice(row, row + 1), slice(column, column + 1)
+        if stage.kind != "pool":
+            scale = Scale.for_activations(stage.values)
+        if stage.kind == "sum":
+            maps.append(
+                _marked("All its sums" if found.terms else "All its values", stage.values, scale, window, choice)
+            )
+        else:
+            maps.append(_marked(_name(stage), stage.values, scale, window))
+    return maps
 
 
 def _name(stage: Stage) -> str:
@@ -136,16 +153,22 @@ def _ledger(found: Arithmetic) -> Html:
     )
 
 
-def _inputs(strongest: list[Contribution], key: str) -> Html:
+def _inputs(found: Arithmetic, key: str) -> Html:
     def one(each: Contribution) -> Html:
         (layer, unit, cell), amount = each.source, strong(signed(each.amount))
-        if layer == "pixels" and cell:
+        if layer == PIXELS and cell:
             return tag("span.term", "row {}, column {} ".format(*cell), amount)
-        return button(
-            "term", {key: f"{layer},{unit}"}, f"Go back to {layer}, number {unit}", f"{layer} #{unit} ", amount
-        )
+        there: Intent = {key: f"{layer},{unit}"}
+        if cell:
+            there |= {"row": cell[0], "column": cell[1]}
+        return button("term", there, f"Go back to {layer}, number {unit}", f"{layer} #{unit} ", amount)
 
-    return tag("div.terms", map(one, strongest)) if strongest else note("No input adds anything for this image.")
+    if not found.strongest:
+        return note("No input adds anything for this image.")
+    maps = any(source.cell and source.layer != PIXELS for source, _ in found.strongest)
+    what = "sum" if found.terms else "unit"
+    meaning = note(f"Each is a value × the slope of this {what}", maps and ", added up over its map", ".")
+    return tag("div.terms", map(one, found.strongest)) + meaning
 
 
 def _ways_on(found: Arithmetic, key: str) -> Html:
@@ -158,7 +181,7 @@ def _ways_on(found: Arithmetic, key: str) -> Html:
             )
             for way, (sign, axis, by) in ARROWS.items()
         ]
-    more = hint(unit_link("inline", found.reading.subject, layer, unit, "See it on Units"))
+    more = layer != "output" and hint(unit_link("inline", found.reading.subject, layer, unit, "See it on Units"))
     return tag("div.actions", arrows, action("Close", {key: ""}, data_press="Escape"), more)
 
 
@@ -187,7 +210,7 @@ def softmax(found: Softmax, chosen: int) -> Figure:
         )
         return [class_name(classes, label), *map(strong if label == chosen else join, cells)]
 
-    power = join("e", tag("sup", "score", f" − {found.shift}" if found.shift else ""))
+    power = join("e", tag("sup", "score", _less(found.shift)))
     total = _exponential(found.exponentials.sum())
     loss = reading.label is not None and f" The loss is −ln p of the right class, {classes[reading.label]}."
     return card(
@@ -195,8 +218,12 @@ def softmax(found: Softmax, chosen: int) -> Figure:
         tag("div.softmax", table(("Class", "Score", power, "p", "−ln p"), map(line, range(len(classes))))),
         note(f"Each p is its exponential over their total, {total}.", loss),
         about=reading.subject.title,
-        rows=[("class", "score", f"exp(score - {found.shift})", "probability", "-ln p"), *rows],
+        rows=[("class", "score", f"exp(score{_less(found.shift)})", "probability", "-ln p"), *rows],
     )
+
+
+def _less(shift: int) -> str:
+    return f" {'−' if shift > 0 else '+'} {abs(shift)}" if shift else ""
 
 
 def _exponential(value: float) -> str:

@@ -33,8 +33,7 @@ class Block(NamedTuple):
     per_line: int
     pitch: float
     length: float
-    cells: tuple[int, ...] = ()  # of the pictures that are its nodes
-    summed_cells: tuple[int, ...] = ()  # the same before pooling, where edges arrive
+    cells: tuple[int, ...] = ()  # if its nodes are maps, their size before any pooling
 
 
 def view(found: Diagram, what: str, key: str = "node", current: Intent | None = None) -> Figure:
@@ -58,7 +57,8 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
     words = note(
         "Edges are the largest contributions to each sum, from the answer back: ",
         [RED_LINE, " raises it, and ", BLUE_LINE, " lowers it. "],
-        shown < found.depth and f"These are {shown} of its {found.depth} hidden layers. ",
+        shown < found.depth
+        and f"These are {shown} of its {found.depth} hidden layers, and edges pass through the rest. ",
         hint("Tap any node to see its arithmetic."),
     )
     rows: list[Any] = []
@@ -94,13 +94,13 @@ def _legends(found: Diagram) -> list[Html]:
 
 
 def _block(column: Column) -> Block:
-    name, units, cells = column.layer.name, column.units, column.values.shape[1:]
+    name, units, cells = column.layer.name, column.units, column.cells
     if name == "output":
         return Block(name, units, len(units), ACROSS / max(len(units), 10), OUTPUT)
     lines = math.ceil(len(units) / (8 if cells else 16))
     per_line = math.ceil(len(units) / lines)
     pitch = min(ACROSS / per_line, (64, 44, 44, 35)[lines - 1] if cells else 35)
-    return Block(name, units, per_line, pitch, lines * pitch, cells, column.cells)
+    return Block(name, units, per_line, pitch, lines * pitch, cells)
 
 
 def _layer(block: Block, name: str, size: str, nodes: Any) -> Html:
@@ -182,13 +182,13 @@ def _edges(found: Diagram, blocks: list[Block], starts: list[float], way: str, b
     """Edges that look alike make one path."""
     places = {block.name: (block, start) for block, start in zip(blocks, starts, strict=False)}
 
-    def point(place: Place, arriving: bool) -> tuple[float, float]:
+    def point(place: Place) -> tuple[float, float]:
         block, start = places[place.layer]
         line, slot = divmod(block.units.index(place.unit), block.per_line)
         along, across = start + (line + 0.5) * block.pitch, (ACROSS + (2 * slot + 1 - block.per_line) * block.pitch) / 2
         x, y = (along, across) if way == "wide" else (across, along)
         if place.cell:
-            (row, column), (rows, columns) = place.cell, block.summed_cells if arriving else block.cells
+            (row, column), (rows, columns) = place.cell, block.cells
             x, y = (
                 x + ((column + 0.5) / columns - 0.5) * (block.pitch - 3),
                 y + ((row + 0.5) / rows - 0.5) * (block.pitch - 3),
@@ -199,7 +199,7 @@ def _edges(found: Diagram, blocks: list[Block], starts: list[float], way: str, b
     for edge in found.edges:
         largest[edge.target.layer] = max(largest[edge.target.layer], abs(edge.amount))
     for source, target, amount in found.edges:
-        (x0, y0), (x1, y1) = point(source, False), point(target, True)
+        (x0, y0), (x1, y1) = point(source), point(target)
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         bends = (x, y0, x, y1) if way == "wide" else (x0, y, x1, y)
         strength = math.ceil(STRENGTHS * abs(amount) / largest[target.layer])

@@ -16,7 +16,7 @@ from digitviz.figures.toolkit.markup import Html, card, join, link, note, strong
 from digitviz.figures.toolkit.palette import class_colour
 from digitviz.figures.toolkit.pixels import BLUE, RED, Scale
 
-METHODS = {"integrated": "Integrated gradients", "gradient": "Gradient", "occlusion": "Occlusion"}
+METHODS = {"integrated": "Integrated gradients", "gradient": "Gradient × input", "occlusion": "Occlusion"}
 MEANINGS = {
     "integrated": "Each pixel × the mean slope of the lead, as the image fades in from blank.",
     "gradient": "Each pixel × the slope of the lead at this image.",

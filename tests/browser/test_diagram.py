@@ -30,6 +30,7 @@ def test_walk_back_from_the_answer_to_the_pixels(visit, size):
         page.locator("button.term").first.click()
         expect(heading(page, f"^{layer}, ")).to_be_visible()
     expect(page.locator("span.term").first).to_contain_text("row")
+    assert {"row", "column"} <= query(page).keys()
     settle(page)
     assert screen(page) == screen(visit("/?" + page.url.partition("?")[2], size))
     assert page.evaluate("document.querySelector('.stMain').scrollWidth <= innerWidth")
@@ -62,6 +63,15 @@ def test_a_tap_chooses_a_cell_and_quick_arrow_keys_all_slide_it(slowly):
     page.keyboard.press("Escape")
     expect(page.locator(".worked-out")).to_have_count(0)
     assert query(page) == {"net": "mnist-cnn"}
+
+
+def test_arrow_keys_slide_the_patch_of_a_link_and_leave_back_to_the_browser(visit):
+    page = visit("/?net=mnist-cnn&node=conv1,2&row=6&column=12")
+    page.keyboard.press("ArrowRight")
+    expect(heading(page, "at row 6, column 13")).to_be_visible()
+    assert page.evaluate("""document.querySelector("[data-press]").dispatchEvent(
+        new KeyboardEvent("keydown", {key: "ArrowLeft", altKey: true, bubbles: true, cancelable: true}))""")
+    assert query(page)["column"] == "13"
 
 
 def test_the_diagram_fits_a_projector(visit):

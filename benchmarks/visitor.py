@@ -17,7 +17,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import connect
 
-from digitviz.keys import KEYS
+from digitviz.keys import dependencies
 
 Widget = tuple[str, Any, str]  # its kind, its message, and the fragment that it is in
 _INTENT = re.compile('data-set="(?!do%3A)([^"]*)')
@@ -139,7 +139,7 @@ class Visitor:
     async def set(self, changes: dict[str, str]) -> float:
         """Change the address, as web/address.js does."""
         changed = {key for key, value in changes.items() if value != self.address.get(key, "")}
-        kept = {key: value for key, value in self.address.items() if not changed & {*KEYS[key].depends_on}}
+        kept = {key: value for key, value in self.address.items() if changed.isdisjoint(dependencies(key))}
         self.query = urlencode({key: value for key, value in (kept | changes).items() if value})
         return await self.look()
 

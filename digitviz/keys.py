@@ -32,9 +32,11 @@ KEYS = {
     "page": Key("Which page of a gallery is shown.", (*_PICTURE, "pick", "classes", "cell")),
     # Wherever an image is opened
     "node": Key("A node of the diagram: layer, unit.", ("net", "mode")),
-    "versus_node": Key("The same for the network that it is compared with.", ("versus",)),
-    "row": Key("The row of a cell in that node's map.", ("node", "versus_node", "net")),
-    "column": Key("Its column.", ("node", "versus_node", "net")),
+    "row": Key("The row of a cell in that node's map.", ("node",)),
+    "column": Key("Its column.", ("node",)),
+    "versus_node": Key("A node of the network that it is compared with.", ("versus",)),
+    "versus_row": Key("The row of a cell in that node's map.", ("versus_node",)),
+    "versus_column": Key("Its column.", ("versus_node",)),
     "why": Key("The method of attribution."),
     "control": Key("Whether an untrained network's attribution is shown too."),
     # Units
@@ -92,3 +94,10 @@ KEYS = {
     "enlarge": Key("Whether the network's view of that drawing is shown.", ("drawing",)),
     "upto": Key("The wall stands still, at the drawings before this one.", ("room", "cell")),
 }
+
+CELL_KEYS = {"node": ("row", "column"), "versus_node": ("versus_row", "versus_column")}
+
+
+def dependencies(name: str) -> list[str]:
+    """The keys that this one depends on, directly or through others."""
+    return sorted({each for direct in KEYS[name].depends_on for each in (direct, *dependencies(direct))})

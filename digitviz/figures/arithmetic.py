@@ -13,12 +13,26 @@ from digitviz.cache import drawn
 from digitviz.figures.reading import unit_link
 from digitviz.figures.toolkit.charts import class_name, signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, Intent, action, button, card, hint, join, note, strong, table, tag
+from digitviz.figures.toolkit.markup import (
+    Html,
+    action,
+    button,
+    card,
+    cell_intent,
+    hint,
+    join,
+    map_button,
+    note,
+    strong,
+    table,
+    tag,
+)
 from digitviz.figures.toolkit.pixels import Scale
+from digitviz.keys import CELL_KEYS
 from digitviz.networks import PIXELS
 
 MOST_WRITTEN = 25  # numbers in a grid
-ARROWS = {"Left": ("←", "column", -1), "Up": ("↑", "row", -1), "Down": ("↓", "row", 1), "Right": ("→", "column", 1)}
+ARROWS = {"Left": ("←", 1, -1), "Up": ("↑", 0, -1), "Down": ("↓", 0, 1), "Right": ("→", 1, 1)}  # sign, axis, step
 
 
 @drawn
@@ -36,7 +50,7 @@ def node(found: Arithmetic, key: str = "node") -> Figure:
         else _stage("words", "", note("It is no plain weighted sum, so there are no products to show."))
     )
     ledger = _stage("words", "", _ledger(found), _ways_on(found, key))
-    maps = _maps(found, {key: f"{layer},{unit}"}) if cell else []
+    maps = _maps(found, key) if cell else []
     inputs = _stage("words", "Its strongest inputs", _inputs(found, key))
     return card(
         join(name, where, subject.circumstances),
@@ -59,7 +73,9 @@ def _terms(terms: Terms) -> Html:
     if terms.whole is None or terms.patch is None:
         return join(shown)
     title = "The patch" if len(terms.inputs) == 1 else f"Patch in input {terms.channel}"
-    return join(_marked(title, terms.whole, Scale.for_activations(terms.whole), terms.patch), shown)
+    scale = Scale.for_activations(terms.whole)
+    framed = tag("div.marked", _framed(title, terms.whole, scale, terms.patch))
+    return join(_stage("picture", title, framed, scale.legend()), shown)
 
 
 def _grid(name: str, values: np.ndarray) -> Html:
@@ -92,35 +108,30 @@ def _across(count: int, tallness: float) -> int:
     return min(range(square, 2 * square), key=lambda across: -count % across)
 
 
-def _marked(title: str, values: np.ndarray, scale: Scale, window: Window, choice: Intent | None = None) -> Html:
-    """A map, with a frame round some of its cells. With a `choice`, a tap moves the frame."""
+def _framed(title: str, values: np.ndarray, scale: Scale, window: Window) -> Html:
+    """A map, with a frame round some of its cells."""
     (rows, columns), (height, width) = window, values.shape
     left, top, right, bottom = columns.start / width, rows.start / height, columns.stop / width, rows.stop / height
     frame = tag("i", style=f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}")
-    shown = scale.picture(values, title) + frame
-    whole = (
-        button("marked", choice, "Choose a cell", shown, data_cells=f"{height},{width}")
-        if choice
-        else tag("div.marked", shown)
-    )
-    return _stage("picture", title, whole, scale.legend())
+    return scale.picture(values, title) + frame
 
 
-def _maps(found: Arithmetic, choice: Intent) -> list[Html]:
-    """The unit's map at each stage. A value that pooling passes on keeps its colour."""
+def _maps(found: Arithmetic, key: str) -> list[Html]:
+    """The unit's map at each stage. A tap on the first moves the frame. A value that is pooled keeps its colour."""
     maps = []
     for stage in found.stages:
         assert stage.cell
         row, column = stage.cell
-        window = slice(row, row + 1), slice(column, column + 1)
         if stage.kind != "pool":
             scale = Scale.for_activations(stage.values)
+        title = _name(stage) if stage.kind != "sum" else "All its sums" if found.terms else "All its values"
+        framed = _framed(title, stage.values, scale, (slice(row, row + 1), slice(column, column + 1)))
         if stage.kind == "sum":
-            maps.append(
-                _marked("All its sums" if found.terms else "All its values", stage.values, scale, window, choice)
-            )
+            node = f"{found.place.layer},{found.place.unit}"
+            shown = map_button("marked", key, node, stage.values.shape, "Choose a cell", framed)
         else:
-            maps.append(_marked(_name(stage), stage.values, scale, window))
+            shown = tag("div.marked", framed)
+        maps.append(_stage("picture", title, shown, scale.legend()))
     return maps
 
 
@@ -158,9 +169,7 @@ def _inputs(found: Arithmetic, key: str) -> Html:
         (layer, unit, cell), amount = each.source, strong(signed(each.amount))
         if layer == PIXELS and cell:
             return tag("span.term", "row {}, column {} ".format(*cell), amount)
-        there: Intent = {key: f"{layer},{unit}"}
-        if cell:
-            there |= {"row": cell[0], "column": cell[1]}
+        there = {key: f"{layer},{unit}"} | (cell_intent(key, cell) if cell else {})
         return button("term", there, f"Go back to {layer}, number {unit}", f"{layer} #{unit} ", amount)
 
     if not found.strongest:
@@ -174,10 +183,15 @@ def _inputs(found: Arithmetic, key: str) -> Html:
 def _ways_on(found: Arithmetic, key: str) -> Html:
     (layer, unit, cell), arrows = found.place, []
     if cell:
-        here = {"start:row": cell[0], "start:column": cell[1]}
+        here = {f"start:{name}": at for name, at in cell_intent(key, cell).items()}
+        axes = CELL_KEYS[key]
         arrows = [
             button(
-                "action", here | {f"step:{axis}": by}, f"Slide the patch {way.lower()}", sign, data_press=f"Arrow{way}"
+                "action",
+                here | {f"step:{axes[axis]}": by},
+                f"Slide the patch {way.lower()}",
+                sign,
+                data_press=f"Arrow{way}",
             )
             for way, (sign, axis, by) in ARROWS.items()
         ]

@@ -15,7 +15,7 @@ from digitviz.analysis.reading import Reading
 from digitviz.analysis.wording import probability
 from digitviz.figures.toolkit.charts import class_name, long_names
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, Intent, button, card, hint, join, note, tag
+from digitviz.figures.toolkit.markup import Html, Intent, button, card, hint, join, map_button, note, tag
 from digitviz.figures.toolkit.pixels import BLUE_LINE, RED_LINE, Scale, picture
 
 # In the diagram's own units, along the flow and across it.
@@ -126,9 +126,8 @@ def _column(found: Diagram, column: Column, block: Block, key: str) -> Html:
             for unit, colour, kind in zip(column.units, scale.colours(column.values), kinds, strict=True)
         ]
     elif block.cells:
-        cells = "{},{}".format(*column.cells)
         nodes = [
-            button(f"map{kind}", {key: f"{layer.name},{unit}"}, f"Map {unit}", scale.picture(values), data_cells=cells)
+            map_button(f"map{kind}", key, f"{layer.name},{unit}", column.cells, f"Map {unit}", scale.picture(values))
             for unit, values, kind in zip(column.units, column.values, kinds, strict=True)
         ]
     else:

@@ -19,7 +19,7 @@ from digitviz.errors import UserError
 from digitviz.figures.navigation import PAGES
 from digitviz.figures.toolkit.markup import join, tag
 from digitviz.figures.toolkit.styles import STYLES
-from digitviz.keys import KEYS
+from digitviz.keys import KEYS, dependencies
 from digitviz.recipe import DEFAULT, spell
 from digitviz.server.internals import mount_stateless
 
@@ -44,7 +44,7 @@ _SCRIPT = web(
 )
 _SETUP = {
     "styles": web("page.css") + STYLES,
-    "dependsOn": {name: key.depends_on for name, key in KEYS.items()},
+    "dependsOn": {name: dependencies(name) for name in KEYS},
     "pages": [page.path for page in PAGES.values()],
     "liveCanvas": LIVE_CANVAS,
     "defaultNetwork": DEFAULT,

@@ -14,6 +14,7 @@ from digitviz.figures import diagram as diagram_figures
 from digitviz.figures import reading as reading_figures
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, answering, join, tag
+from digitviz.keys import CELL_KEYS
 from digitviz.run import Run
 
 
@@ -47,7 +48,7 @@ def details(run: Run, reading: Reading, key: str = "node") -> Html:
 def chosen(run: Run, key: str = "node") -> Place | None:
     def parse(text: str) -> Place:
         layer, _, unit = text.rpartition(",")
-        row, column = address.read("row", int, None), address.read("column", int, None)
+        row, column = (address.read(name, int, None) for name in CELL_KEYS[key])
         cell = None if row is None or column is None else (row, column)
         return Place(layer, range(run.model.layers[layer].units).index(int(unit)), cell)
 

@@ -74,6 +74,19 @@ def test_arrow_keys_slide_the_patch_of_a_link_and_leave_back_to_the_browser(visi
     assert query(page)["column"] == "13"
 
 
+def test_compared_networks_each_keep_a_cell_which_goes_with_its_network(visit):
+    page = visit("/Mistakes?net=mnist-cnn&versus=mnist-cnn-shuffled&node=conv1,2&row=6&column=12")
+    page.get_by_role("group", name="conv2").last.get_by_title("Map 2", exact=True).click(position={"x": 3, "y": 3})
+    expect(heading(page, "conv2, filter 2, at row 0, column 0")).to_be_visible()
+    settle(page)
+    page.keyboard.press("ArrowDown")
+    expect(heading(page, "conv2, filter 2, at row 1, column 0")).to_be_visible()
+    expect(heading(page, "conv1, filter 2, at row 6, column 12")).to_be_visible()
+    choose(page, "Network", "digits-mlp")
+    settle(page)
+    assert query(page) == {"net": "digits-mlp"}
+
+
 def test_the_diagram_fits_a_projector(visit):
     for address in ("/?net=mnist-cnn", "/Draw"):
         expect(visit(address).locator(".diagram")).to_be_in_viewport(ratio=1)

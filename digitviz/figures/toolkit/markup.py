@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from digitviz.figures.export.elements import EMPTY_TAGS
 from digitviz.figures.toolkit.figure import Figure, to_csv
-from digitviz.keys import KEYS
+from digitviz.keys import CELL_KEYS, KEYS
 
 Html = Markup
 Intent = dict[str, Any]  # new values for keys of the address, where "" takes one out; or see toggle, add, step and do
@@ -54,6 +54,16 @@ def add(key: str, items: Iterable[Any]) -> Intent:
 def step(key: str, by: int, start: int = 0) -> Intent:
     """Count on from a key's number, or from `start` if it has none."""
     return {f"start:{key}": start, f"step:{key}": by}
+
+
+def cell_intent(key: str, cell: Sequence[int]) -> Intent:
+    """A row and a column, in the map of the node that this key chooses."""
+    return dict(zip(CELL_KEYS[key], cell, strict=True))
+
+
+def map_button(classes: str, key: str, node: str, shape: Sequence[int], name: str, /, *children: Any) -> Html:
+    """A tap chooses the node, and the cell under the finger."""
+    return button(classes, {key: node}, name, *children, data_cells=urlencode(cell_intent(key, shape)))
 
 
 def do(action: str, value: Any = "") -> Intent:

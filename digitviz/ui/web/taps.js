@@ -56,9 +56,9 @@ function onClick(event) {
 // A tap on a map names one of its cells. The keyboard leaves the choice to the server.
 function cellUnder({ detail, clientX, clientY }, map) {
   if (!map.dataset.cells || !detail) return []
-  const [{ x, y, width, height }, [rows, columns]] = [map.getBoundingClientRect(), map.dataset.cells.split(",")]
-  const cell = (share, count) => Math.min(Math.max(Math.floor(share * count), 0), count - 1)
-  return [["row", cell((clientY - y) / height, rows)], ["column", cell((clientX - x) / width, columns)]]
+  const [{ x, y, width, height }, [rows, columns]] = [map.getBoundingClientRect(), new URLSearchParams(map.dataset.cells)]
+  const cell = (share, [key, count]) => [key, Math.min(Math.max(Math.floor(share * count), 0), count - 1)]
+  return [cell((clientY - y) / height, rows), cell((clientX - x) / width, columns)]
 }
 
 function onInput({ target }) {

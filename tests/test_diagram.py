@@ -12,7 +12,7 @@ from torch import nn
 import digitviz
 from digitviz import Recipe, UserError, plot
 from digitviz.analysis.arithmetic import arithmetic, softmax
-from digitviz.analysis.contributions import Place
+from digitviz.analysis.contributions import CutPass, Place
 from digitviz.analysis.diagram import diagram, unlit
 from digitviz.analysis.reading import explain_test_image
 from digitviz.figures import arithmetic as arithmetic_figures
@@ -68,6 +68,12 @@ def test_an_edge_is_drawn_from_its_pixel_in_the_colour_of_its_sign(way):
             drawn.add((y * 8 // 150, x * 8 // 150, "raises" in elements.classes(path)))
     terms = weights(MLP, "hidden1")[0][3] * MLP.test.images[5].ravel()
     assert drawn == {(*divmod(index, 8), terms[index] > 0) for index in np.argsort(-abs(terms))[:10]}
+
+
+def test_a_backward_pass_goes_no_further_than_the_layer_before():
+    cut = CutPass(CNN.model, CNN.test.images[5], ["conv1", "conv2", "hidden1"], 1)
+    slopes = torch.autograd.grad(cut.sums["output"].sum(), list(cut.values.values()), allow_unused=True)
+    assert [slope is not None for slope in slopes] == [False, False, False, True]
 
 
 def test_layer_sizes_show_their_sums():

@@ -23,8 +23,8 @@ class Axes:
         return values if values.ndim in (2, 4) else values.flatten(2).unsqueeze(2)
 
     def write(self, values: Tensor, tensor: Tensor) -> Tensor:
-        """A copy of the tensor, from which `read` would give these values."""
-        copy = tensor.clone()
+        """A copy of the tensor, from which `read` would give these values. No gradient goes to what they replace."""
+        copy = tensor.clone() if self.directions else torch.empty_like(tensor)
         self._view(copy).copy_(values.reshape(self._view(copy).shape))
         return copy
 

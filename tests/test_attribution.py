@@ -11,6 +11,7 @@ from digitviz.analysis.attribution import METHODS, why
 from digitviz.analysis.reading import explain, explain_test_image
 from tests.models import MODELS
 from tests.test_diagram import CNN, MLP, opened
+from tests.test_pages import text_of
 
 LINEAR = digitviz.load("digits-linear")
 CAPTUM = {
@@ -65,6 +66,12 @@ def test_without_random_initial_weights_the_control_is_scrambled(name):
 def test_a_blank_image_has_no_parts(method):
     found = why(MLP, explain(MLP, np.zeros((8, 8), np.float32)), method, True)
     assert not found.parts.any() and found.control.correlation is None
+
+
+def test_red_pixels_are_said_to_push_towards_the_answer():
+    reading = explain_test_image(MLP, 56)
+    said = text_of(plot.attribution(MLP, 56).markup)
+    assert f"red pixels push towards {reading.answer}, and the blue ones towards {reading.label}" in said
 
 
 def test_the_figures_numbers_are_the_parts_of_the_inked_pixels():

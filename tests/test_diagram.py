@@ -18,6 +18,7 @@ from digitviz.analysis.reading import explain_test_image
 from digitviz.figures import arithmetic as arithmetic_figures
 from digitviz.figures.diagram import view
 from digitviz.figures.export import elements, files
+from digitviz.figures.toolkit.pixels import Scale
 from digitviz.importing.networks import from_model
 from tests.models import MODELS, conv, trained
 from tests.test_pages import refused_keys, text_of, visit, words
@@ -74,6 +75,14 @@ def test_a_backward_pass_goes_no_further_than_the_layer_before():
     cut = CutPass(CNN.model, CNN.test.images[5], ["conv1", "conv2", "hidden1"], 1)
     slopes = torch.autograd.grad(cut.sums["output"].sum(), list(cut.values.values()), allow_unused=True)
     assert [slope is not None for slope in slopes] == [False, False, False, True]
+
+
+def test_each_dot_has_the_colour_of_its_own_value():
+    weight, bias = weights(MLP, "hidden1")
+    hidden = np.maximum(weight @ MLP.test.images[5].ravel() + bias, 0)
+    dots = [each for each in elements.find(elements.parse(plot.network(MLP, 5).markup), "dot") if each.tag == "button"]
+    assert [elements.styles(dot)["--c"] for dot in dots] == Scale(hidden.max(), signed=False).colours(hidden)
+    assert [dot.get("data-set") for dot in dots] == [f"node=hidden1%2C{unit}" for unit in range(32)]
 
 
 def test_layer_sizes_show_their_sums():
@@ -196,6 +205,19 @@ def test_the_softmax_step_by_step():
     assert np.allclose(found.exponentials, np.exp(reading.scores)) and np.allclose(
         np.exp(-found.losses), reading.probabilities
     )
+
+
+def test_the_softmax_table_has_each_number_under_its_heading():
+    scores = MLP.model(torch.tensor(MLP.test.images[56:57]))[0].detach()
+    heads, *rows = elements.parse(arithmetic_figures.softmax(softmax(explain_test_image(MLP, 56)), 8).markup).iter("tr")
+    score, chance = scores[8].item(), scores.softmax(0)[8].item()
+    assert dict(zip(map(elements.text, heads), map(elements.text, rows[8]), strict=True)) == {
+        "Class": "8",
+        "Score": f"{score:.2f}",
+        "escore": f"{np.exp(score):,.0f}",
+        "p": f"{chance:.1%}",
+        "−ln p": f"{-np.log(chance):.3f}",
+    }
 
 
 def test_far_off_scores_keep_a_tiny_loss_and_a_readable_shift():

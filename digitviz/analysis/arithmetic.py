@@ -139,7 +139,7 @@ def _span(used: np.ndarray) -> slice:
 
 class Softmax(Record):
     reading: Reading
-    shift: float  # taken from every score, where the exponentials would be too long to write
+    shift: int  # taken from every score, where the exponentials would be too long to write
     exponentials: np.ndarray
     losses: np.ndarray  # −ln p of each class
 

@@ -29,7 +29,6 @@ from digitviz.figures.toolkit.markup import (
 )
 from digitviz.figures.toolkit.pixels import Scale
 from digitviz.keys import CELL_KEYS
-from digitviz.networks import PIXELS
 
 MOST_WRITTEN = 25  # numbers in a grid
 ARROWS = {"Left": ("←", 1, -1), "Up": ("↑", 0, -1), "Down": ("↓", 0, 1), "Right": ("→", 1, 1)}  # sign, axis, step
@@ -167,14 +166,14 @@ def _ledger(found: Arithmetic) -> Html:
 def _inputs(found: Arithmetic, key: str) -> Html:
     def one(each: Contribution) -> Html:
         (layer, unit, cell), amount = each.source, strong(signed(each.amount))
-        if layer == PIXELS and cell:
+        if layer == "pixels" and cell:
             return tag("span.term", "row {}, column {} ".format(*cell), amount)
         there = {key: f"{layer},{unit}"} | (cell_intent(key, cell) if cell else {})
         return button("term", there, f"Go back to {layer}, number {unit}", f"{layer} #{unit} ", amount)
 
     if not found.strongest:
         return note("No input adds anything for this image.")
-    maps = any(source.cell and source.layer != PIXELS for source, _ in found.strongest)
+    maps = any(source.cell and source.layer != "pixels" for source, _ in found.strongest)
     what = "sum" if found.terms else "unit"
     meaning = note(f"Each is a value × the slope of this {what}", maps and ", added up over its map", ".")
     return tag("div.terms", map(one, found.strongest)) + meaning

@@ -23,6 +23,9 @@ from digitviz.recipe import SHIPPED, Recipe
 from digitviz.run import examples
 
 SEEDS = (11, 12, 13)  # no recipe was tuned on these
+# The shipped MLPs train for longer, so that their weights show strokes. These reach the peers' scores soonest.
+QUICK_MLP = replace(SHIPPED["mnist-mlp"], optimiser="adam", epochs=4, rate=0.02, weight_decay=0.07)
+QUICKEST = {"mnist-mlp": QUICK_MLP, "mnist-mlp-shifted": replace(QUICK_MLP, frame=36, epochs=8)}
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -97,15 +100,14 @@ def rows() -> Iterator[Row]:
         yield Row(f"`watch` an MNIST MLP, with a record at every {clock}", "; ".join(costs), target="15%")
     mine, theirs = {}, {}
     for name, target in targets.items():
-        theirs[name], mine[name] = peer(name), ours(SHIPPED[name])
-        row = versus(f"Train `{name}`", mine[name][0], theirs[name][0], "s", target)
+        theirs[name], mine[name] = peer(name), ours(QUICKEST.get(name, SHIPPED[name]))
+        what = f"Train `{name}`" + (", by its quickest recipe" if name in QUICKEST else "")
+        row = versus(what, mine[name][0], theirs[name][0], "s", target)
         yield row._replace(ours=f"{row.ours}; {mine[name][1]} wrong", peer=f"{row.peer}; {theirs[name][1]} wrong")
     yield versus(
         "Those four together", *(sum(seconds for seconds, _ in side.values()) for side in (mine, theirs)), "s", "10×"
     )
-    equal, _ = ours(
-        replace(SHIPPED["mnist-mlp"], epochs=20, batch_size=200, rate=0.001, schedule="constant", weight_decay=0)
-    )
+    equal, _ = ours(replace(QUICK_MLP, epochs=20, batch_size=200, rate=0.001, schedule="constant", weight_decay=0))
     row = versus("Equal work: 20 epochs of Adam at batch 200", equal, peer("mnist-mlp")[0], "s", "3×")
     operations, most = 20 * 60_000 * 2 * (2 * 784 * 128 + 3 * 128 * 10), multiply_rate()
     yield row._replace(ours=f"{row.ours}; {operations / equal / most:.0%} of the machine's {most / 1e9:.0f} GFLOPS")

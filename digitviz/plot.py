@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from digitviz.analysis import arithmetic, gallery, mistakes, reading, scatter
 from digitviz.analysis import units as layer_analysis
@@ -31,7 +32,9 @@ from digitviz.figures.export.notebook import Timeline
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import join
 from digitviz.networks.cost import cost_of
+from digitviz.playground import four_pixels as by_hand
 from digitviz.playground import shift
+from digitviz.playground.figures import four_pixels as four_pixel_figures
 from digitviz.playground.figures import shift as shift_figures
 from digitviz.run import Run
 
@@ -41,6 +44,7 @@ __all__ = [
     "confusion",
     "curves",
     "embedding",
+    "four_pixels",
     "images",
     "network",
     "node",
@@ -63,17 +67,20 @@ def units(
     *,
     sort: str = "index",
     part: int = 0,
+    large: bool = False,
     own_scale: bool = False,
     unshuffle: bool = False,
 ) -> Figure:
     """A picture of each unit of a layer, by default the first. A wide layer comes in parts of 256.
 
-    `sort` is "index", "share" (most active first), "class" or "importance". Its data is each unit's weights.
+    `sort` is "index", "share" (most active first), "class" or "importance". `large` shows only the first 32.
+    Its data is each unit's weights.
     """
     run = _current(run)
     name = _layer(run, layer)
     _choose("sort", sort, ["index"] if name == "output" else layer_analysis.orders(run, name))
-    order = layer_analysis.order(run, name, sort, _index("part", part, len(layer_analysis.parts(run, name))))
+    part = _index("part", part, len(layer_analysis.parts(run, name)))
+    order = layer_analysis.order(run, name, sort, part, large)
     _check_unshuffle(run, unshuffle)
 
     def draw(then: Run) -> Figure:
@@ -87,7 +94,7 @@ def units(
 
 
 def unit(run: Run, number: int, layer: str | None = None, *, unshuffle: bool = False) -> Figure:
-    """One unit: its weights, its response to each class, the images that excite it, and the score without it."""
+    """One unit: its weights or optimised input, its response to each class, what excites it, and its ablation."""
     run = _current(run)
     name = _layer(run, layer)
     number = _index("number", number, run.model.layers[name].units)
@@ -159,6 +166,15 @@ def curves(run: Run) -> Figure:
 def shift_map(run: Run) -> Figure:
     """The share of the test images that is read correctly after every shift of up to four pixels."""
     return shift_figures.offsets(shift.shift_map(_current(run), 0, 0, 0))
+
+
+def four_pixels(
+    x: ArrayLike = by_hand.PIXELS, w: ArrayLike = by_hand.WEIGHTS, order: ArrayLike = by_hand.ORDER
+) -> Figure:
+    """The shuffle `x[order]` of four pixels, for a unit with weights `w` and for a convolution. It needs no run."""
+    pixels, weights, places = (",".join(map(str, np.ravel(each))) for each in (x, w, order))  # checked as if typed
+    checked = by_hand.parse_values(pixels), by_hand.parse_values(weights), by_hand.parse_order(places)
+    return four_pixel_figures.example(by_hand.four_pixels(*checked))
 
 
 def network(run: Run, image: Image = None) -> Figure:

@@ -9,7 +9,8 @@ from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
 from digitviz.analysis.embedding import PIXELS, components
-from digitviz.analysis.units import ablations, measure_all
+from digitviz.analysis.optimised import optimised_inputs
+from digitviz.analysis.units import ablations, has_weights, measure_all
 from digitviz.playground.shift import offset_map
 from digitviz.recipe import SHIPPED
 from digitviz.run import Run
@@ -40,6 +41,8 @@ def measure_everything(run: Run) -> None:
             components(epoch, layer)
         for hidden in run.model.hidden:
             ablations(epoch, hidden.name)
+            if not has_weights(run, hidden.name):
+                optimised_inputs(epoch, hidden.name)
 
 
 def rebuild(names: list[str], keep_weights: bool) -> None:

@@ -145,7 +145,8 @@ HANDWRITING = "mnist-cnn"  # the default where visitors draw: the 8×8 digits ha
 
 _MNIST = Recipe(data="mnist", optimiser="adam", rate=0.01, schedule="one-cycle", c=0.01)
 _LINEAR = replace(_MNIST, architecture="linear")
-_MLP = replace(_MNIST, widths=(128,), batch_size=256, epochs=4, rate=0.02, weight_decay=0.07)
+# Adam is quicker, but it takes full steps even where there is hardly any ink, so its weights look like noise.
+_MLP = replace(_MNIST, widths=(128,), optimiser="momentum", batch_size=256, epochs=10, rate=0.4, weight_decay=2e-4)
 _CNN = replace(_MNIST, architecture="cnn", widths=(64,), batch_size=128, epochs=4, weight_decay=0.1)
 
 SHIPPED = {
@@ -159,6 +160,6 @@ SHIPPED = {
     "mnist-mlp-shuffled": replace(_MLP, shuffle="pixels"),
     "mnist-cnn-shuffled": replace(_CNN, shuffle="pixels"),
     "mnist-linear-shifted": replace(_LINEAR, frame=36),
-    "mnist-mlp-shifted": replace(_MLP, frame=36, epochs=8),
+    "mnist-mlp-shifted": replace(_MLP, frame=36, epochs=20),
     "mnist-cnn-shifted": replace(_CNN, frame=36),
 }

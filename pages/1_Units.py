@@ -15,12 +15,14 @@ from digitviz.figures.toolkit.markup import folded
 from digitviz.figures.unit import detail
 from digitviz.run import Run
 
+TILES = {"few": f"{units.FEW} large", "all": "All"}
 EXPLAINED = folded(
     mathematics="A plain unit computes <i>f</i>(<i>w</i> · <i>x</i> + <i>b</i>). Where a layer looks straight at the "
     "image, <i>w</i> has a number for each pixel, and can be drawn. A ReLU is <i>f</i>(<i>z</i>) = max(0, <i>z</i>): "
     "where <i>z</i> is below zero its slope is zero, and no gradient reaches <i>w</i>.",
     misreading="“This hidden unit detects sevens.” Only a linear network's weights are templates of the classes. A "
-    "hidden unit feeds many units of the next layer, and usually answers to several classes: see its bars.",
+    "hidden unit feeds many units of the next layer, and usually answers to several classes: see its bars. A "
+    "filter answers to a patch, in whichever class that turns up.",
 )
 
 
@@ -31,6 +33,8 @@ def units_page(run: Run) -> None:
         layer = row.menu("Layer", "layer", hidden or {"output": "output"})
         by = row.menu("Sort by", "sort", units.orders(run, layer)) if hidden else "index"
         part = row.menu("Units", "part", units.parts(run, layer))
+        size = run.model.layers[layer].units
+        few = bool(hidden) and size > units.FEW and row.segments("Tiles", "tiles", TILES) == "few"
         run = row.epoch(run)
         own_scale = units.has_weights(run, layer) and row.switch(
             "Scale each tile", "own_scale", hint="Stretch each tile's colours to its own range."
@@ -38,12 +42,11 @@ def units_page(run: Run) -> None:
         unshuffle = units.can_unshuffle(run) and row.switch(
             "Unshuffle", "unshuffle", hint="Put each weight back at its pixel."
         )
-    size = run.model.layers[layer].units
     unit = address.index("unit", size, units.strongest(run.at(run.kept), layer))
     off = address.indices("off", size) if hidden else ()
     image, ablated = address.index("image", len(run.test), None), run.without(layer, off)
 
-    shown = thumbnails(run, layer, units.order(run, layer, by, part), unshuffle)
+    shown = thumbnails(run, layer, units.order(run, layer, by, part, few), unshuffle)
     left, right = st.columns([7, 5])
     if hidden:
         activity, maps = units.activity(run, layer), units.feature_maps(ablated, layer, image or 0)

@@ -28,6 +28,7 @@ def mistakes_page(run: Run) -> None:
     with controls.row() as row:
         names = {"": "no other network"} | {name: title(other) for name, other in rivals.items()}
         rival = rivals.get(row.menu("Compare with", "versus", names))
+        run = row.epoch(run)  # the rival stays as it was kept: its epochs are another training's
         style = mistakes.Style(
             row.switch("Shares of each row", "shares"),
             row.switch("Diagonal", "diagonal", True, "The images that are read correctly."),
@@ -56,7 +57,7 @@ def mistakes_page(run: Run) -> None:
             show("cell", cell_of(run, "page"))
         reading.test_image(run, image)
     by_class = side_by_side(mistakes.recall(found), mistakes.precision(found))
-    show("classes", heading(f"{title(run)}, class by class"), by_class, EXPLAINED)
+    show("classes", heading(f"{title(run)}{run.circumstances}, class by class"), by_class, EXPLAINED)
 
 
 def page(key: str) -> int:

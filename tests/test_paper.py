@@ -142,7 +142,7 @@ def test_hostile_class_names_stay_text(saved, tmp_path, grey):
     assert "a&b" in saved(plot.confusion(run), "pdf", grey).pages[0].extract_text()
 
 
-ABOUT_NO_NETWORK = ("Data:", "The proof", "Every network", "The nearest training")
+ABOUT_NO_NETWORK = ("Data:", "The proof", "Four pixels", "Every network", "The nearest training")
 
 
 @pytest.mark.parametrize("network", ["digits-mlp", "mnist-cnn"])

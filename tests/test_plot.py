@@ -15,6 +15,7 @@ from digitviz.figures.export.notebook import Timeline
 from tests.test_pages import ODD, text_of
 
 RUN, LINEAR = digitviz.load("digits-mlp"), digitviz.load("digits-linear")
+OF_A_RUN = [name for name in plot.__all__ if name != "four_pixels"]
 
 
 def draw(name, run):
@@ -89,7 +90,7 @@ def test_a_timeline_keeps_its_ends_and_the_moment_that_was_asked_for(shown, coun
     assert {0, shown, 30} <= set(found) and len(found) == min(count, 31)
 
 
-@pytest.mark.parametrize("name", plot.__all__)
+@pytest.mark.parametrize("name", OF_A_RUN)
 def test_on_mnist_a_figure_is_small_names_its_network_and_has_only_controls_that_work(name):
     figure = draw(name, digitviz.load("mnist-mlp"))
     assert len(figure._repr_html_().encode()) < 1_400_000
@@ -104,7 +105,7 @@ def test_on_mnist_a_figure_is_small_names_its_network_and_has_only_controls_that
 @pytest.mark.parametrize("kind", ODD)
 def test_every_figure_of_an_odd_network(kind):
     run = ODD[kind]()
-    for name in plot.__all__:
+    for name in OF_A_RUN:
         figure = draw(name, run)
         assert len(figure.data) and all(map(text_of, frames(figure).values()))
 

@@ -110,7 +110,7 @@ def test_the_grid(mlp):
     ("name", "least", "most"),
     [
         ("mnist-linear", 806, 816),
-        ("mnist-mlp", 0, 221),
+        ("mnist-mlp", 0, 200),
         ("mnist-cnn", 0, 90),
         ("mnist-linear-shifted", 4310, 4370),
         ("mnist-mlp-shifted", 0, 550),
@@ -120,6 +120,13 @@ def test_the_grid(mlp):
 def test_mistakes_on_mnist(name, least, most):
     run = digitviz.load(name)
     assert least <= (run.predict(run.test.images).argmax(1) != run.test.labels).sum() <= most
+
+
+def test_mnist_mlp_has_a_long_timeline_and_keeps_its_weights_where_the_ink_is():
+    run = digitviz.load("mnist-mlp")
+    sizes, inked = np.abs(units.weight_images(run)).mean(0), (run.test.images > 0).mean(0)
+    assert len(run.epochs) >= 10
+    assert sizes[inked > 0.2].mean() > 3 * sizes[inked < 0.02].mean()
 
 
 def test_parameter_counts():
@@ -144,4 +151,4 @@ def test_a_shipped_network_has_its_recipe_and_answers_that_its_weights_give(name
 
 
 def test_the_artifacts_are_small():
-    assert sum(path.stat().st_size for path in ARTIFACTS.rglob("*") if path.is_file()) < 30e6
+    assert sum(path.stat().st_size for path in ARTIFACTS.rglob("*") if path.is_file()) < 45e6

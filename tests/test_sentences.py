@@ -51,6 +51,20 @@ def test_a_cnns_pictures_follow_the_epoch(card):
     assert len(pictures(0) & pictures(4)) < 0.3 * len(pictures(0))
 
 
+@pytest.mark.parametrize("versus", ["", "digits-linear"])
+def test_every_card_of_mistakes_is_of_the_chosen_epoch_and_says_so(versus):
+    run, app = digitviz.load("digits-mlp"), visit("/Mistakes?epoch=1&cell=8,1", versus=versus)
+    read, labels = run.at(1).predict(run.test.images).argmax(1), run.test.labels
+    assert f"reads {(read == labels).sum()} of 360" in words(app) and "349 of" not in words(app)
+    assert f"at epoch 1: {((labels == 8) & (read == 1)).sum()} image" in words(app)
+    cards = re.findall('data-about="(.*?)".*?<h3>(.*?)</h3>', markup(app))
+    assert len(cards) >= 6
+    assert [("at epoch 1" in title) for _, title in cards] == [about != "digits-linear" for about, _ in cards]
+    if versus:
+        theirs = digitviz.load(versus).predict(run.test.images).argmax(1)
+        assert f"at epoch 1 breaks {((theirs == labels) & (read != labels)).sum()}" in words(app)
+
+
 def test_a_reading_follows_the_switches():
     assert "Test image 15 is 8, misread as 1" in words(visit("/Units?unit=6&image=15"))
     said = words(visit("/Units?unit=6&image=15&off=6"))

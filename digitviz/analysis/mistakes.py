@@ -14,14 +14,17 @@ TIMES = {1: "once", 2: "twice"}
 
 class Confusion(Record):
     counts: np.ndarray  # [written, read]
-    classes: tuple[str, ...]
-    network: str  # its title
+    subject: Subject
 
     @classmethod
     def of(cls, written: np.ndarray, read: np.ndarray, reader: Subject) -> "Confusion":
         size = len(reader.classes)
         counts = np.bincount(written * size + read, minlength=size**2).reshape(size, size)
-        return cls(counts, reader.classes, reader.full_title)
+        return cls(counts, reader)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.subject.classes
 
     @property
     def score(self) -> Score:

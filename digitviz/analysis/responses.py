@@ -11,7 +11,7 @@ from torch import Tensor
 
 from digitviz.analysis.statistics import Score
 from digitviz.cache import stored
-from digitviz.networks import Layer
+from digitviz.networks import Layer, Network
 from digitviz.run import Examples, Run
 
 Result = TypeVar("Result")
@@ -38,10 +38,29 @@ def per_unit(output: Tensor) -> Tensor:
     return output.mean((2, 3)) if output.dim() == 4 else output
 
 
+def per_cell(output: Tensor) -> Tensor:
+    """(n, units, cells), along the rows of each map. A unit that has no map has one cell."""
+    return output.reshape(*output.shape[:2], -1)
+
+
 def is_active(layer: Layer, output: Tensor) -> Tensor:
     """(n, units): a filter is active on an image if it is anywhere in its map."""
-    active = layer.activation.is_active(output)
-    return active.amax((2, 3)) if output.dim() == 4 else active
+    return per_cell(layer.activation.is_active(output)).any(2)
+
+
+def stages_of(model: Network, layer: str) -> list[str]:
+    """Such as conv1.sum, conv1.activation and conv1.pool."""
+    return [name for name in model.structure.points if name.rpartition(".")[0] == layer]
+
+
+@torch.no_grad()
+def last_map(model: Network, layer: str) -> str:
+    """Where to read a filter's map: at its layer's end, unless that pools the whole map into one number."""
+    stages = stages_of(model, layer)
+    if model.layers[layer].has_maps and stages[-1].startswith(f"{layer}.pool"):
+        blank = torch.zeros(1, *model.shape)
+        return stages[-2] if per_cell(model.values_at(blank, layer)).shape[2] == 1 else layer
+    return layer
 
 
 def responses(run: Run, layer: str) -> np.ndarray:

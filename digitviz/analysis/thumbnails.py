@@ -1,12 +1,16 @@
-"""One picture for each unit: its weights if they are a picture of pixels, or else the images that excite it most."""
+"""One picture for each unit: its weights if they are a picture of pixels, or else the patches that excite it most."""
 
 import numpy as np
 
+from digitviz.analysis.patches import top_patches
+from digitviz.analysis.receptive_fields import receptive_fields
 from digitviz.analysis.statistics import robust_limit
 from digitviz.analysis.subject import Subject, subject
-from digitviz.analysis.units import has_weights, noun, selectivity, unshuffled, weight_images
+from digitviz.analysis.units import has_weights, noun, unshuffled, weight_images
 from digitviz.cache import Record, measured, recorded
 from digitviz.run import Run
+
+BETWEEN = 0.4  # the grey of the lines between four patches
 
 
 class Thumbnails(Record):
@@ -17,10 +21,15 @@ class Thumbnails(Record):
     images: np.ndarray  # (units, height, width)
     are_weights: bool
     limit: float = 1  # of the colour scale: the same for every unit and epoch, so that weights can be seen to grow
+    patch: tuple[int, int] | None = None  # the size of each, unless they are whole images
 
     @property
     def meaning(self) -> str:
-        return "its weights" if self.are_weights else "the four test images that excite it most"
+        if self.are_weights:
+            return "its weights"
+        if self.patch:
+            return "the four {}×{} patches of test images that excite it most".format(*self.patch)
+        return "the four test images that excite it most (every pixel can reach it)"
 
 
 @recorded
@@ -29,13 +38,19 @@ def thumbnails(run: Run, layer: str, units: tuple[int, ...], unshuffle: bool = F
     if has_weights(run, layer):
         weights = weight_images(run)[list(units)]
         return Thumbnails(*about, unshuffled(run, weights) if unshuffle else weights, True, _limit(run.at(run.kept)))
-    found, (height, width) = selectivity(run, layer), run.model.shape
-    mosaics = np.zeros((len(units), 2 * height, 2 * width), np.float16)
-    for mosaic, unit in zip(mosaics, units, strict=True):
-        if not found.silent[unit]:
-            four = run.test[np.resize(found.top[unit], 4)].images
-            mosaic[:] = four.reshape(2, 2, height, width).swapaxes(1, 2).reshape(mosaic.shape)
-    return Thumbnails(*about, mosaics, are_weights=False)
+    seen = receptive_fields(run, layer)
+    mosaics = np.array([_mosaic(top_patches(run, layer, unit, 4).images, *seen.size) for unit in units])
+    return Thumbnails(*about, mosaics, are_weights=False, patch=None if seen.are_whole else seen.size)
+
+
+def _mosaic(patches: list[np.ndarray], height: int, width: int) -> np.ndarray:
+    """Two by two. Where there are fewer than four, the rest is blank."""
+    mosaic = np.zeros((2 * height + 1, 2 * width + 1), np.float16)
+    mosaic[height, :] = mosaic[:, width] = BETWEEN
+    for place, patch in enumerate(patches):
+        row, column = divmod(place, 2)
+        mosaic[row * (height + 1) :, column * (width + 1) :][:height, :width] = patch
+    return mosaic
 
 
 @measured

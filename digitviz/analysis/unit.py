@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from digitviz.analysis.gallery import Gallery, gallery
+from digitviz.analysis.patches import Optimised, Patches, optimised_patch, top_patches
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.subject import Subject, subject
@@ -20,7 +21,7 @@ LEAKY = {"leaky-relu", "prelu", "elu", "selu", "celu", "gelu", "silu", "mish", "
 class Stage(NamedTuple):
     epoch: int
     weights: Thumbnails | None
-    share: float | None  # of the training images on which it is active
+    share: float | None  # see Activity
 
 
 class Role(Record):
@@ -41,7 +42,9 @@ class Unit(Record):
     number: int
     thumbnail: Thumbnails
     by_class: dict[str, np.ndarray]  # under what each list of values means
-    top: Gallery | None  # None if no test image excites it
+    patches: Patches
+    top: Gallery  # the images that they are from
+    optimised: Optimised | None  # for a hidden unit whose weights are no picture
     tested: int
     stages: list[Stage]
     role: Role | None  # None for an output
@@ -60,13 +63,16 @@ def unit_detail(run: Run, layer: str, unit: int, off: tuple[int, ...] = (), unsh
         weights = thumbnails(then, layer, (unit,), unshuffle) if has_weights(run, layer) else None
         return Stage(then.epoch, weights, activity(then, layer).share[unit] if hidden else None)
 
+    patches = top_patches(run, layer, unit)
     places = np.unique(np.geomspace(1, len(run.epochs), STAGES).round().astype(int) - 1)
     return Unit(
         subject(run),
         unit,
         thumbnails(run, layer, (unit,), unshuffle),
         by_class,
-        top=None if found.silent[unit] else gallery(run.without(layer, off), found.top[unit]),
+        patches,
+        top=gallery(run.without(layer, off), np.array(patches.indices, int)),
+        optimised=optimised_patch(run, layer, unit) if hidden and not has_weights(run, layer) else None,
         tested=len(run.test),
         stages=[stage(run.at(run.epochs[place])) for place in places] if len(places) > 1 else [],
         role=_role(run, layer, unit, off) if hidden else None,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from digitviz import transforms
-from digitviz.analysis.responses import answers, is_active, mean_active, responses, sweep
+from digitviz.analysis.responses import answers, last_map, mean_active, per_cell, per_unit, sweep
 from digitviz.analysis.statistics import mean_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
@@ -19,6 +19,7 @@ from digitviz.run import Run, examples, split_sizes
 RARE = 0.01  # a unit is rarely active below this share of the training images
 TOP = 12  # how many of its most exciting images are kept for each unit
 PART = 256  # units shown at once
+FEW = 32  # units shown large
 MOST_LAYERS = 4  # hidden ones that fit across a screen beside the answer
 MOST_ABLATING = 1e12  # multiply-adds that a page will wait for
 
@@ -76,9 +77,9 @@ class Activity(Record):
     subject: Subject
     layer: Layer
     noun: str
-    share: np.ndarray  # of the training images, for each unit
+    share: np.ndarray  # for each unit, of the training images; or if it has a map, of all the positions in them
     dead: tuple[int, ...]  # active on none; Activation.idle has the word for them
-    rare: tuple[int, ...]  # the dead ones included
+    rare: tuple[int, ...]  # active anywhere on few images; the dead ones included
 
     @property
     def no_meaning(self) -> str:
@@ -94,25 +95,32 @@ class Activity(Record):
 def activity(run: Run, layer: str) -> Activity:
     names = [hidden.name for hidden in run.model.hidden]
     ends = np.cumsum([hidden.units for hidden in run.model.hidden])
-    counts = np.split(active_counts(run), ends)[names.index(layer)]
-    share = counts / split_sizes(run.data, run.recipe)["train"]
-    dead, rare = tuple(np.flatnonzero(counts == 0).tolist()), tuple(np.flatnonzero(share < RARE).tolist())
-    return Activity(subject(run), run.model.layers[layer], noun(run, layer), share, dead, rare)
+    images, positions = np.split(active_counts(run), ends, axis=1)[names.index(layer)]
+    total = split_sizes(run.data, run.recipe)["train"]
+    dead, rare = tuple(np.flatnonzero(images == 0).tolist()), tuple(np.flatnonzero(images / total < RARE).tolist())
+    return Activity(subject(run), run.model.layers[layer], noun(run, layer), positions / total, dead, rare)
 
 
-@stored(version=1)
+@stored(version=2)
 def active_counts(run: Run) -> np.ndarray:
-    """On how many training images each hidden unit is active, layer after layer."""
-    counts = {layer.name: torch.zeros(layer.units, dtype=torch.int64) for layer in run.model.hidden}
+    """A column for each hidden unit, layer after layer, that counts the training images on which it is active.
+
+    In the first row an image counts if the unit is active anywhere, and in the second by the share of its positions.
+    """
+    counts = {layer.name: torch.zeros(2, layer.units, dtype=torch.float64) for layer in run.model.hidden}
 
     def count(layer: Layer, values: Tensor) -> Tensor:
-        counts[layer.name] += is_active(layer, values).sum(0)
+        active = per_cell(layer.activation.is_active(values))
+        cells = active.sum(2, dtype=torch.int32)
+        counts[layer.name][0] += (cells > 0).sum(0)
+        counts[layer.name][1] += cells.sum(0).double() / active.shape[2]
         return values
 
-    counters = {layer.name: partial(count, layer) for layer in run.model.hidden}  # as patches, so that no map is kept
+    # As patches, so that no map is kept.
+    counters = {last_map(run.model, layer.name): partial(count, layer) for layer in run.model.hidden}
     training = examples(run.data, run.recipe, "train")
     list(sweep(training, lambda images: run.model.activations(images, ["output"], counters)))
-    return torch.cat(list(counts.values())).numpy()
+    return torch.cat(list(counts.values()), dim=1).numpy()
 
 
 class Timeline(Record):
@@ -144,36 +152,43 @@ class Selectivity(Record):
     silent: np.ndarray  # for each unit, whether its mean is zero for every class
     by_class: np.ndarray  # (classes, units) mean response
     favourite: np.ndarray  # for each unit, the class with the highest mean
-    top: np.ndarray  # (units, TOP) the images with the highest response
+    top: np.ndarray  # (units, TOP) the images with the highest response anywhere in the unit's map
+    cells: np.ndarray  # (units, TOP) where in the map that is
+    peaks: np.ndarray  # (units, TOP) how high
 
     @property
     def relative(self) -> np.ndarray:
         """by_class, with each unit scaled to its strongest class."""
         return self.by_class / np.abs(self.by_class).max(0).clip(1e-12)
 
-    def by_favourite(self, part: int) -> dict[int | None, list[int]]:
-        """One part of the layer's units, under their favourite classes. The silent come last, under None."""
-        units = np.argsort(self.favourite, kind="stable")[part * PART :][:PART]
-        silent, others = units[self.silent[units]], units[~self.silent[units]]
-        labels = self.favourite[others]
-        groups: dict[int | None, list[int]] = {label: others[labels == label].tolist() for label in labels.tolist()}
-        return groups | {None: silent.tolist()} if len(silent) else groups
+    def by_favourite(self, part: int) -> list[int]:
+        """One part of the layer's units, by favourite class and then the most selective first. The silent come last."""
+        return np.lexsort((self.relative.mean(0), self.favourite, self.silent))[part * PART :][:PART].tolist()
 
 
 @measured
 def selectivity(run: Run, layer: str) -> Selectivity:
-    by_class, top = np.split(_selectivity(run, layer), [len(run.data.classes)])
+    by_class, best = np.split(_selectivity(run, layer), [len(run.data.classes)])
+    top, cells, peaks = np.split(best.T, 3, axis=1)
     silent = np.count_nonzero(by_class, axis=0) == 0
     about = subject(run), layer, noun(run, layer)
-    return Selectivity(*about, silent, by_class, by_class.argmax(0), top.T.astype(int))
+    return Selectivity(*about, silent, by_class, by_class.argmax(0), top.astype(int), cells.astype(int), peaks)
 
 
-@stored(version=1)
+@stored(version=2)
 def _selectivity(run: Run, layer: str) -> np.ndarray:
-    """A column for each unit: its mean for each class, then its top images."""
-    values = responses(run, layer)
-    top = torch.from_numpy(values).topk(min(TOP, len(values)), dim=0).indices.numpy()
-    return np.vstack([mean_by_class(values, run.test.labels, len(run.data.classes)), top])
+    """A column for each unit: its mean for each class, then its top images, their cells and their peaks."""
+    maps = last_map(run.model, layer)
+
+    def work(images: Tensor) -> tuple[Tensor, ...]:
+        found = run.model.activations(images, [layer, maps])
+        peaks, cells = per_cell(found[maps]).max(2)
+        return per_unit(found[layer]), peaks, cells.int()
+
+    means, peaks, cells = map(torch.cat, zip(*sweep(run.test, work), strict=True))
+    highest, top = peaks.topk(min(TOP, len(peaks)), dim=0)
+    by_class = mean_by_class(means.numpy(), run.test.labels, len(run.data.classes))
+    return np.vstack([by_class, top, cells.gather(0, top), highest])
 
 
 def strongest(run: Run, layer: str) -> int:
@@ -194,8 +209,8 @@ def orders(run: Run, name: str) -> dict[str, str]:
     return names
 
 
-def order(run: Run, layer: str, by: str, part: int = 0) -> tuple[int, ...]:
-    """One part of a layer's units, sorted in one of its `orders`."""
+def order(run: Run, layer: str, by: str, part: int = 0, few: bool = False) -> tuple[int, ...]:
+    """One part of a layer's units, or the first few of that part, sorted in one of its `orders`."""
     match by:
         case "share":
             keys = -activity(run, layer).share
@@ -205,7 +220,7 @@ def order(run: Run, layer: str, by: str, part: int = 0) -> tuple[int, ...]:
             keys = ablations(run, layer)[:, 0]
         case _:
             keys = np.arange(run.model.layers[layer].units)
-    return tuple(np.argsort(keys, kind="stable")[part * PART :][:PART].tolist())
+    return tuple(np.argsort(keys, kind="stable")[part * PART :][: FEW if few else PART].tolist())
 
 
 @stored(version=1)

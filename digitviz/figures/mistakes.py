@@ -52,28 +52,28 @@ def matrix(found: Confusion, heading: str, style: Style = PLAIN, beside: Confusi
     cells = tag(f"div.matrix{long}", top, body, style=f"--across:{len(classes)}", role="group", aria_label=heading)
     rows = [(name, *row) for name, row in zip(classes, values.tolist(), strict=True)]
     return card(
-        heading,
+        heading + found.subject.circumstances,
         tag("div.plot", tag("span.x-title.above", "Read as"), tag("span.y-title", "Written as"), cells),
         style.shares and note("Each number is a percentage of its row."),
-        about=found.network,
+        about=found.subject.title,
         rows=[("written \\ read", *classes), *rows],
     )
 
 
 @drawn
 def summary(found: Confusion) -> Html:
-    mistakes = counted(found.score.wrong, "mistake")
-    return lead("It reads ", headline(found.score), f" and makes {mistakes}. {found.verdict(most=5)}")
+    mistakes, when = counted(found.score.wrong, "mistake"), found.subject.circumstances
+    return lead("It reads ", headline(found.score), f"{when} and makes {mistakes}. {found.verdict(most=5)}")
 
 
 @drawn
 def cell(found: Gallery, written: int, read: int, key: str = "page", reader: str = "") -> Figure:
     """`reader` names the network, where a page shows more than one."""
-    classes, about = found.subject.classes, found.subject.full_title
+    classes, about, when = found.subject.classes, found.subject.title, found.subject.circumstances
     names = class_name(classes, written), " read as ", class_name(classes, read), reader and f" by {reader}"
     images = gallery.paged(found, key) if found.total else note("None. ", hint("Choose a cell with a number."))
     return card(
-        [names, f": {counted(found.total, 'image')}"], images, about=about, current={"cell": f"{written},{read}"}
+        [names, f"{when}: {counted(found.total, 'image')}"], images, about=about, current={"cell": f"{written},{read}"}
     )
 
 
@@ -94,7 +94,8 @@ def _by_class(heading: str, meaning: str, found: Confusion, scores: list[Score])
     rows = [score_bar(class_name(classes, label), each, class_colour(label)) for label, each in enumerate(scores)]
     numbers = [(name, each.correct, each.total) for name, each in zip(classes, scores, strict=True)]
     header = ("class", "right", "out of")
-    return card(heading, bars(rows, most=1), note(meaning), about=found.network, rows=[header, *numbers])
+    title = heading + found.subject.circumstances
+    return card(title, bars(rows, most=1), note(meaning), about=found.subject.title, rows=[header, *numbers])
 
 
 @drawn
@@ -104,14 +105,15 @@ def verdict(found: Comparison) -> Html:
 
 
 def versus(found: Comparison, style: Style) -> Html:
-    (ours, theirs), (first, second) = found.titles, found.confusions
+    first, second = found.confusions
+    ours, theirs = first.subject.title, second.subject.title
     return side_by_side(matrix(first, ours, style, beside=second), matrix(second, theirs, style, beside=first))
 
 
 def numbers(found: Comparison) -> list[tuple]:
     """Both matrices, one under the other."""
     rows = [
-        (each.network, name, *counts)
+        (each.subject.full_title, name, *counts)
         for each in found.confusions
         for name, counts in zip(each.classes, each.counts.tolist(), strict=True)
     ]

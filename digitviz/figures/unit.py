@@ -1,9 +1,10 @@
 """One unit in detail."""
 
+from digitviz.analysis.patches import Optimised, Patches
 from digitviz.analysis.unit import Role, Stage, Unit
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
-from digitviz.figures.gallery import test_images, tiles
+from digitviz.figures.gallery import captioned, test_images, tiles
 from digitviz.figures.thumbnails import pictures
 from digitviz.figures.toolkit.charts import class_bars, class_name, headline, signed
 from digitviz.figures.toolkit.figure import Figure
@@ -21,6 +22,7 @@ from digitviz.figures.toolkit.markup import (
     tag,
     toggle,
 )
+from digitviz.figures.toolkit.pixels import frame, picture
 
 
 @drawn
@@ -35,18 +37,53 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
         words = tag("p", found.thumbnail.are_weights and score, "The highest score is the answer.")
     columns = [tag("div.half", tag("h4", name), class_bars(classes, values)) for name, values in found.by_class.items()]
     stages = [_stage(stage, found.subject.clock, own_scale) for stage in found.stages]
+    if found.optimised:
+        shown = captioned(picture(found.optimised.patch, "Optimised input"), "optimised input")
+    else:
+        (shown,) = pictures(found.thumbnail, own_scale)
     return card(
         join(title, found.subject.circumstances),
-        tag("div.unit", pictures(found.thumbnail, own_scale), tag("div", words)),
+        tag("div.unit", shown, tag("div", words, found.optimised and _how_optimised(found.optimised, found.patches))),
         role and _switches(role, unit),
         side_by_side(columns),
-        tag("h4", "The test images that excite it most"),
-        test_images(found.top) if found.top else note(f"None of the {counted(found.tested, 'test image')} excites it."),
+        _exciting(found),
         stages and [tag("h4", f"From its initial weights on, by {found.subject.clock}"), tiles(stages, "Timeline")],
         about=f"{found.subject.title}, {found.thumbnail.layer}",
         rows=[("class", *found.by_class), *zip(classes, *found.by_class.values(), strict=True)],
         current={"unit": unit},
     )
+
+
+def _how_optimised(found: Optimised, patches: Patches) -> Html:
+    best = patches.responses and f", and the best of the test images {signed(patches.responses[0])}"
+    return note(
+        f"The picture is noise that gradient ascent has shaped for it. That gives it {signed(found.response)}",
+        best or "",
+        ".",
+    )
+
+
+def _exciting(found: Unit) -> Html:
+    """Of a unit that sees only part of an image, only that part."""
+    patches = found.patches
+    title = tag("h4", f"The {'test images' if patches.are_whole else 'patches'} that excite it most")
+    if not patches.indices:
+        return title + note(f"None of the {counted(found.tested, 'test image')} excites it.")
+    if patches.are_whole:
+        return title + test_images(found.top)
+    each = [
+        button("tile", {"image": index}, f"A patch of test image {index}", picture(patch), tag("span", _short(value)))
+        for index, patch, value in zip(patches.indices, patches.images, patches.responses, strict=True)
+    ]
+    first = patches.examples.images[0]
+    source = tag("div.marked", picture(first, "The first patch in its image"), frame(*patches.fields[0], first.shape))
+    meaning = "At each position it sees at most {}×{} pixels: its receptive field, framed here for the first patch. "
+    words = note(meaning.format(*patches.size), "Under each patch is its response.")
+    return title + tag("div.unit", tag("div", source), tag("div", tiles(each, "Patches"), words))
+
+
+def _short(response: float) -> str:
+    return f"{response:.3g}".replace("-", "−")
 
 
 def _role(role: Role, unit: int) -> Html:
@@ -56,6 +93,9 @@ def _role(role: Role, unit: int) -> Html:
         life = Html()
     elif unit in role.activity.dead:
         life = tag("p", strong(activation.idle.title()), f": {activation.active} on no {images} image. {role.outlook}")
+    elif role.activity.layer.has_maps:
+        rare = unit in role.activity.rare and " Fewer than 1% of the images have such a position."
+        life = tag("p", "It is active at ", strong(share), f" of the positions in the {images} images.", rare)
     else:
         life = tag("p", "It is active on ", strong(share), f" of the {images} images.")
     without = strong(f"{role.without_it.correct:,} of {role.without_it.total:,}")

@@ -1,9 +1,10 @@
 """A layer's units together: the grid, the heatmap, the feature maps."""
 
+from itertools import groupby
 from typing import Any
 
 from digitviz.analysis.thumbnails import Thumbnails
-from digitviz.analysis.units import Activity, FeatureMaps, Selectivity, Timeline
+from digitviz.analysis.units import FEW, Activity, FeatureMaps, Selectivity, Timeline
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.figures.gallery import captioned, tiles
@@ -12,7 +13,7 @@ from digitviz.figures.toolkit.charts import Axis, Plot, class_name, key
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, button, card, hint, lead, note, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
-from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, picture, sequence
+from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, frame, picture, sequence
 
 
 @drawn
@@ -20,13 +21,16 @@ def summary(found: Activity, mean_active: float) -> Html:
     idle = found.layer.activation.idle
     if found.no_meaning:
         return lead(f"{found.layer.name} has ", strong(counted(found.layer.units, found.noun)), f". {found.no_meaning}")
+    where, active = "On the average test image", mean_active
+    if found.layer.has_maps:
+        where, active = "At the average position", found.share.sum()
     return lead(
         f"Of {counted(found.layer.units, found.noun)}{found.subject.circumstances}, ",
         strong(f"{len(found.dead)} {'is' if len(found.dead) == 1 else 'are'} {idle}"),
         " and ",
         strong(f"{len(found.rare)} rarely active"),
-        f" (on under 1% of images, the {idle} included). On the average test image, ",
-        strong(f"{mean_active:.1f} are active"),
+        f" (on under 1% of images, the {idle} included). {where}, ",
+        strong(f"{active:.1f} are active"),
         ".",
     )
 
@@ -97,20 +101,21 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
         state = "dead" if unit in found.dead else "rare" if unit in found.rare else ""
         share = percent(found.share[unit], 0)
         word, switch = activation.idle if state == "dead" else state, "off" if unit in off else ""
-        name = ", ".join(filter(None, [f"{noun.title()} {unit}", f"active on {share}", word, switch]))
+        how_often = f"at {share} of positions" if found.layer.has_maps else f"on {share}"
+        name = ", ".join(filter(None, [f"{noun.title()} {unit}", f"active {how_often}", word, switch]))
         caption = tag("span", tag("small", unit), " ", word if 0 < len(word) < 5 else share)
         classes = ".".join(filter(None, ["tile", state, switch]))
         return button(classes, {"unit": unit}, name, image, caption, aria_label=name)
 
-    under = (
-        f"Under each: its number, and the share of {found.subject.train_word} images on which it is {activation.active}"
-    )
-    size = "medium" if len(shown.units) <= 64 else "small"
+    images = f"{found.subject.train_word} images"
+    counted_over = f"positions in the {images} at" if found.layer.has_maps else f"{images} on"
+    under = f"Under each: its number, and the share of {counted_over} which it is {activation.active}."
+    size = "small" if len(shown.units) > FEW else "eight" if found.layer.units > FEW else "medium"
     return card(
         f"The {noun}s of {found.layer.name}{found.subject.circumstances}",
         tiles(map(tile, shown.units, pictures(shown, own_scale)), f"{noun.title()}s", size),
         _legend(shown, own_scale),
-        not found.no_meaning and note(under, " somewhere." if found.layer.kind == "sequence" else "."),
+        not found.no_meaning and note(under),
         _some(len(shown.units), found.layer.units, noun),
         about=found.subject.title,
         rows=() if found.no_meaning else [(noun, "share active"), *((unit, found.share[unit]) for unit in shown.units)],
@@ -119,24 +124,25 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
 
 @drawn
 def heatmap(found: Selectivity, part: int = 0) -> Figure:
-    classes, noun, relative, groups = found.subject.classes, found.noun, found.relative, found.by_favourite(part)
-    scale = Scale(1, signed=bool(relative.min() < 0))
-    names = tag("span.names", [tag("span", name) for name in classes])
-
-    def block(label: int | None, units: list[int]) -> Html:
-        title = tag("h4", "none" if label is None else class_name(classes, label))
-        columns = [
-            button("column", {"unit": unit}, f"{noun.title()} {unit}", scale.picture(relative[:, [unit]]))
-            for unit in units
-        ]
-        return tag("div.block", title, tag("div", names, columns), style=f"--columns:{len(columns)}")
-
+    classes, noun, units = found.subject.classes, found.noun, found.by_favourite(part)
+    relative = found.relative[:, units]
+    scale = Scale(1, signed=bool(found.by_class.min() < 0))
+    diagonal, favourites = [], [found.favourite[unit] for unit in units if not found.silent[unit]]
+    for label, group in groupby(favourites):
+        start = favourites.index(label)
+        diagonal.append(frame(slice(label, label + 1), slice(start, start + len(list(group))), relative.shape))
+    names = tag("div.names", [tag("span", class_name(classes, label)) for label in range(len(classes))])
+    columns = [
+        button("column", {"unit": unit}, f"{noun.title()} {unit}", len(units) <= FEW and tag("span", unit))
+        for unit in units
+    ]
+    shown = tag("div.marked", scale.picture(relative), diagonal), tag("div.columns", columns, role="group")
     meaning = f"A column is a {noun}: its mean on each class's test images, as a share of its strongest."
-    rows = [(unit, *found.by_class[:, unit].tolist()) for units in groups.values() for unit in units]
+    rows = [(unit, *found.by_class[:, unit].tolist()) for unit in units]
     return card(
         f"Which classes each {noun} answers to{found.subject.circumstances}",
-        tag("div.heatmap", map(block, groups, groups.values()), style=f"--rows:{len(classes)}", role="group"),
-        scale.legend(f"{meaning} Grouped by favourite."),
+        tag("div.heatmap", names, shown, style=f"--rows:{len(classes)}"),
+        scale.legend(f"{meaning} Sorting by favourite class makes the diagonal; look at how much lies off it."),
         _some(len(rows), len(found.favourite), noun),
         about=f"{found.subject.title}, {found.layer}",
         rows=[(noun, *classes), *rows],

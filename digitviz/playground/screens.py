@@ -12,10 +12,11 @@ from digitviz.analysis.strips import image_strip, unit_strip
 from digitviz.analysis.units import largest
 from digitviz.cache import is_stored
 from digitviz.errors import UserError
-from digitviz.figures.toolkit.markup import folded, heading, note, side_by_side
-from digitviz.playground import seeds, shift, shuffle
+from digitviz.figures.toolkit.markup import folded, heading, note, notice, side_by_side
+from digitviz.playground import four_pixels, seeds, shift, shuffle
 from digitviz.playground.architectures import Twins, shipped_twins, twins
 from digitviz.playground.figures import architectures, theorem
+from digitviz.playground.figures import four_pixels as four_pixel_figures
 from digitviz.playground.figures import shift as shift_figures
 from digitviz.playground.figures import shuffle as shuffle_figures
 from digitviz.recipe import RANGES, Recipe
@@ -71,7 +72,19 @@ def shuffle_view(run: Run) -> None:
     show("weights", after and shuffle_figures.weights(after), SHUFFLE_EXPLAINED)
 
 
+def by_hand() -> None:
+    row, values = controls.Row(), "Four whole numbers."
+    found = four_pixels.four_pixels(
+        row.text("Pixels x", "four_pixels", four_pixels.parse_values, four_pixels.PIXELS, values),
+        row.text("Weights w", "four_weights", four_pixels.parse_values, four_pixels.WEIGHTS, values),
+        row.text("Order", "four_order", four_pixels.parse_order, four_pixels.ORDER, "Where each pixel comes from."),
+    )
+    row.add([notice(f"{problem} The example's own are shown instead.") for problem in row.problems])
+    show("by hand", four_pixel_figures.example(found, row.html()))
+
+
 def why_view(run: Run) -> None:
+    by_hand()
     proof = st.container()
     with controls.row() as row:
         shuffled = chosen_shuffle(row, run)

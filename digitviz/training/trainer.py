@@ -19,7 +19,7 @@ from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import Diverged, descend
 
 TRAIN_SAMPLE = 2000  # the training curve is measured on at most this many images
-SNAPSHOT_BYTES = 4 << 20  # what a run may spend on its timeline
+SNAPSHOT_BYTES = 4_500_000  # what a run may spend on its timeline
 MOST_SNAPSHOTS = 40
 
 

@@ -7,7 +7,7 @@ from digitviz.figures.export.elements import classes, find, share, styles, text
 from digitviz.figures.export.ink import BLACK, LINE, WASH, WHITE, Ink
 from digitviz.figures.export.text import SMALL, Font, label, length, letters, line, paragraph
 
-TILES = {"small": 43, "medium": 58, "large": 120, "row": 58, "deciding": 44}  # their least widths
+TILES = {"small": 43, "medium": 58, "eight": 76, "large": 120, "row": 58, "deciding": 44}  # their least widths
 BADGES = {"wrong": "var(--wrong)", "dead": "var(--wrong)", "rare": "var(--warning)"}
 GAP = 4
 
@@ -56,10 +56,10 @@ def sequence(element: Element, width: float, ink: Ink) -> Box:
     return ink.picture(image["src"], width, min(max(width * int(image["height"]) / int(image["width"]), 40), 220))
 
 
-def marked(element: Element, width: float, ink: Ink) -> Box:
+def marked(element: Element, width: float, ink: Ink, height: float | None = None) -> Box:
     """A picture, with a frame round some of it."""
     image, *marks = element
-    box = picture(image, width, ink)
+    box = ink.picture(image.attrib["src"], width, height)
     for mark in marks:
         x, wide = (box.width * share(mark, name) for name in ("left", "width"))
         y, high = (box.height * share(mark, name) for name in ("top", "height"))
@@ -116,17 +116,26 @@ def titled_matrix(element: Element, width: float, ink: Ink) -> Box:
 
 
 def heatmap(element: Element, width: float, ink: Ink) -> Box:
-    def block(each: Element) -> Box:
-        heading, (names, *units) = each
-        left = min(max(label(text(name)).width for name in names), 70)
-        rows = column((label(text(name), SMALL._replace(size=10), left, "end") for name in names), 0)
-        wide = min(11, (width - left - 3) / len(units))
-        image = row([ink.picture(unit[0].attrib["src"], wide, rows.height, framed=False) for unit in units], 0)
-        frame = rectangle(image.width, image.height, "none", stroke=LINE, stroke_width=0.5)
-        above = row([Box("", left), line(letters(heading, ink, Font()))], 3)
-        return column([above, row([rows, image._replace(svg=image.svg + frame)], 3)], 2)
+    names, cells, units = element
+    words = [letters(name, ink, Font(12)) for name in names]
+    left = min(max(map(length, words)), 80)
+    side = column((Box(line(name, left, "end").at(0, 1), left, 18) for name in words), 0)
+    wide = width - left - GAP
+    numbers = row([label(text(unit), SMALL._replace(size=9), wide / len(units)) for unit in units], 0)
+    return row([side, column([marked(cells, wide, ink, side.height), numbers], 2)], GAP)
 
-    return wrapped(map(block, element), width, 12)
+
+def equation(element: Element, width: float, ink: Ink) -> Box:
+    """Small matrices, each over its name, with signs between them."""
+
+    def part(each: Element) -> Box:
+        if "factor" not in classes(each):
+            return label(text(each), Font(), 10)
+        cells, name = each
+        wide = 18 * int(styles(cells)["--across"])
+        return column([numbers(cells, wide, ink), line(letters(name, ink, Font(11)), wide, "middle")], 2)
+
+    return row([part(each) for each in element], 1, centred=True)
 
 
 def table(element: Element, width: float, ink: Ink) -> Box:

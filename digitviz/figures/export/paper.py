@@ -16,6 +16,7 @@ TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
 
 # Elements that set their children side by side, and each column's share of the width.
 COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
+COLUMNS |= {"equations": (1, 1, 1, 1)}
 STAGES = {"picture": 95, "worked": 135, "words": 205}  # their widths
 
 Painter = Callable[[Element, float, Ink], Box]
@@ -91,5 +92,6 @@ PAINTERS: dict[str, Painter] = {
     "sequence": grids.sequence,
     "matrix": grids.matrix,
     "heatmap": grids.heatmap,
+    "equation": grids.equation,
     "table": grids.table,
 }

@@ -28,6 +28,13 @@ def picture(image: np.ndarray, alt: str = "") -> Html:
     return _element(Image.fromarray((image.astype(np.float32).clip(0, 1) * 255).round().astype(np.uint8)), alt)
 
 
+def frame(rows: slice, columns: slice, shape: tuple[int, ...]) -> Html:
+    """Goes round some pixels of the picture before it, in a `div.marked`."""
+    height, width = shape
+    across = f"left:{columns.start / width:.2%};width:{(columns.stop - columns.start) / width:.2%}"
+    return tag("i", style=f"{across};top:{rows.start / height:.2%};height:{(rows.stop - rows.start) / height:.2%}")
+
+
 @dataclass(frozen=True)
 class Scale:
     """Colours for values: diverging from −limit to limit if signed, or else glowing from 0 to limit."""

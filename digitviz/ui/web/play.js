@@ -5,11 +5,14 @@ let playTimer
 
 const played = () => document.querySelector(`.dv [data-options][data-key="${playing}"]`)
 
+// The address says where the slider stands before the screen does. It says nothing until a stop has been chosen.
+const placeOf = (slider) => JSON.parse(slider.dataset.options).indexOf(query().get(slider.dataset.key))
+
 function togglePlay(key) {
   if (playing) return stopPlaying()
   playing = key
   const slider = played()
-  playTo(slider, slider.value === slider.max ? 0 : slider.valueAsNumber + 1, false) // Back undoes the whole of it
+  playTo(slider, (placeOf(slider) + 1) % (Number(slider.max) + 1), false) // Back undoes the whole of it
 }
 
 function stopPlaying() {
@@ -29,10 +32,10 @@ function playOn() {
   clearTimeout(playTimer)
   if (!playing || !settled()) return
   const slider = played()
-  if (!slider || slider.value === slider.max) return stopPlaying()
+  if (!slider || placeOf(slider) === Number(slider.max)) return stopPlaying()
   const wait = playedAt + Math.min(Math.max(8000 / slider.max, 300), 900) - performance.now()
   if (wait > 0) playTimer = setTimeout(playOn, wait)
-  else playTo(slider, slider.valueAsNumber + 1, true)
+  else playTo(slider, placeOf(slider) + 1, true)
 }
 
 function showPlay() {

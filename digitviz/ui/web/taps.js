@@ -6,7 +6,7 @@ let pressedAt = 0
 let aimedAt = 0 // when the pointer last moved over something that should stand still for it
 
 const isAiming = () => performance.now() - aimedAt < 2000 && aimedAt > 0
-const meaningOf = (target) => target.dataset.set ?? target.querySelector("[data-key]")?.dataset.key ?? target.textContent
+const meaningOf = (target) => target.dataset.set ?? target.dataset.play ?? target.querySelector("[data-key]")?.dataset.key ?? target.textContent
 
 // The second half of a double tap must not hit something that the first half put there.
 function isStray(event) {

@@ -1,11 +1,14 @@
 """Receptive fields, the patches that excite a unit, optimised inputs, and a filter's activity."""
 
+import base64
+import io
 import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch import nn
 
 import digitviz
@@ -16,6 +19,7 @@ from digitviz.analysis.receptive_fields import receptive_fields
 from digitviz.analysis.responses import last_map, per_cell
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.figures.export import elements
+from digitviz.figures.toolkit import palette
 from digitviz.importing.networks import from_model
 from tests.models import MODELS, trained
 from tests.test_pages import text_of, visit, words
@@ -113,19 +117,16 @@ def test_the_stored_optimised_inputs_are_those_of_the_weights():
 
 
 @pytest.mark.parametrize("name", ["digits-mlp", "mnist-mlp"])
-def test_the_heatmap_is_one_picture_whose_frames_hold_each_units_favourite(name):
+def test_the_heatmap_is_one_picture_with_a_diagonal(name):
     run = digitviz.load(name)
     figure, found = plot.selectivity(run), units.selectivity(run, "hidden1")
     root, order = elements.parse(figure.markup), figure.data["unit"].tolist()
-    (image,), (marked,) = list(root.iter("img")), elements.find(root, "marked")
-    assert (int(image.get("width")), image.get("height")) == (len(order), "10")
+    (image,) = root.iter("img")
+    levels = np.asarray(Image.open(io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))))
+    assert np.abs(levels - (palette.LEVELS - 1) * found.relative[:, order]).max() < 0.51
     assert [each.get("data-set") for each in elements.find(root, "column")] == [f"unit={unit}" for unit in order]
-    framed = [
-        round(10 * elements.share(frame, "top"))
-        for frame in marked[1:]
-        for _ in range(round(len(order) * elements.share(frame, "width")))
-    ]
-    assert framed == sorted(framed) == [found.by_class[:, unit].argmax() for unit in order if not found.silent[unit]]
+    favourites = [found.by_class[:, unit].argmax() for unit in order if not found.silent[unit]]
+    assert favourites == sorted(favourites) and sorted(order) == list(range(run.model.first.units))
 
 
 def test_the_large_tiles_are_the_first_32_in_the_chosen_order():

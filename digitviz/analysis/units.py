@@ -192,8 +192,8 @@ def _selectivity(run: Run, layer: str) -> np.ndarray:
 
 
 def strongest(run: Run, layer: str) -> int:
-    """The unit with the highest mean response to any class."""
-    return int(selectivity(run, layer).by_class.max(0).argmax())
+    """Of the first few units, the one with the highest mean response to any class."""
+    return int(selectivity(run, layer).by_class[:, :FEW].max(0).argmax())
 
 
 @recorded

@@ -1,6 +1,5 @@
 """A layer's units together: the grid, the heatmap, the feature maps."""
 
-from itertools import groupby
 from typing import Any
 
 from digitviz.analysis.thumbnails import Thumbnails
@@ -13,7 +12,7 @@ from digitviz.figures.toolkit.charts import Axis, Plot, class_name, key
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, button, card, hint, lead, note, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
-from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, frame, picture, sequence
+from digitviz.figures.toolkit.pixels import BLUE, RED, Scale, picture, sequence
 
 
 @drawn
@@ -125,24 +124,19 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
 @drawn
 def heatmap(found: Selectivity, part: int = 0) -> Figure:
     classes, noun, units = found.subject.classes, found.noun, found.by_favourite(part)
-    relative = found.relative[:, units]
     scale = Scale(1, signed=bool(found.by_class.min() < 0))
-    diagonal, favourites = [], [found.favourite[unit] for unit in units if not found.silent[unit]]
-    for label, group in groupby(favourites):
-        start = favourites.index(label)
-        diagonal.append(frame(slice(label, label + 1), slice(start, start + len(list(group))), relative.shape))
     names = tag("div.names", [tag("span", class_name(classes, label)) for label in range(len(classes))])
     columns = [
         button("column", {"unit": unit}, f"{noun.title()} {unit}", len(units) <= FEW and tag("span", unit))
         for unit in units
     ]
-    shown = tag("div.marked", scale.picture(relative), diagonal), tag("div.columns", columns, role="group")
+    shown = scale.picture(found.relative[:, units]), tag("div.columns", columns, role="group")
     meaning = f"A column is a {noun}: its mean on each class's test images, as a share of its strongest."
     rows = [(unit, *found.by_class[:, unit].tolist()) for unit in units]
     return card(
         f"Which classes each {noun} answers to{found.subject.circumstances}",
         tag("div.heatmap", names, shown, style=f"--rows:{len(classes)}"),
-        scale.legend(f"{meaning} Sorting by favourite class makes the diagonal; look at how much lies off it."),
+        scale.legend(f"{meaning} Sorting by favourite class makes the diagonal. Off it are the other classes that they answer to."),
         _some(len(rows), len(found.favourite), noun),
         about=f"{found.subject.title}, {found.layer}",
         rows=[(noun, *classes), *rows],

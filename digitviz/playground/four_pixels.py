@@ -7,7 +7,7 @@ from digitviz.errors import UserError
 
 Four = tuple[int, ...]
 
-PIXELS, WEIGHTS, ORDER = (1, 2, 3, 0), (2, 1, -1, 3), (2, 0, 3, 1)
+PIXELS, WEIGHTS, ORDER = (1, 2, 3, 0), (-1, 3, 2, 1), (2, 0, 3, 1)
 FILTER = (-1, 1)  # an edge detector: each pixel, less the one before it
 LARGEST = 9
 

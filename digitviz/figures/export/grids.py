@@ -56,10 +56,10 @@ def sequence(element: Element, width: float, ink: Ink) -> Box:
     return ink.picture(image["src"], width, min(max(width * int(image["height"]) / int(image["width"]), 40), 220))
 
 
-def marked(element: Element, width: float, ink: Ink, height: float | None = None) -> Box:
+def marked(element: Element, width: float, ink: Ink) -> Box:
     """A picture, with a frame round some of it."""
     image, *marks = element
-    box = ink.picture(image.attrib["src"], width, height)
+    box = picture(image, width, ink)
     for mark in marks:
         x, wide = (box.width * share(mark, name) for name in ("left", "width"))
         y, high = (box.height * share(mark, name) for name in ("top", "height"))
@@ -122,7 +122,7 @@ def heatmap(element: Element, width: float, ink: Ink) -> Box:
     side = column((Box(line(name, left, "end").at(0, 1), left, 18) for name in words), 0)
     wide = width - left - GAP
     numbers = row([label(text(unit), SMALL._replace(size=9), wide / len(units)) for unit in units], 0)
-    return row([side, column([marked(cells, wide, ink, side.height), numbers], 2)], GAP)
+    return row([side, column([ink.picture(cells.attrib["src"], wide, side.height), numbers], 2)], GAP)
 
 
 def equation(element: Element, width: float, ink: Ink) -> Box:

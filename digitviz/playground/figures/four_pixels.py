@@ -58,7 +58,7 @@ def _product(title: str, left: tuple[Html, np.ndarray], right: tuple[Html, np.nd
 
 def _matrix(name: Any, values: np.ndarray) -> Html:
     """The colours only help the eye to follow a number, so each matrix has its own scale."""
-    scale, flat = Scale(2 * float(np.abs(values).max())), values.ravel()
+    scale, flat = Scale(3 * float(np.abs(values).max())), values.ravel()
     cells = [
         tag("span" if value else "span.zero", str(value).replace("-", "−"), style=f"background:{colour}")
         for value, colour in zip(flat.tolist(), scale.colours(flat), strict=True)

@@ -142,6 +142,21 @@ def test_hostile_class_names_stay_text(saved, tmp_path, grey):
     assert "a&b" in saved(plot.confusion(run), "pdf", grey).pages[0].extract_text()
 
 
+def test_many_classes_stay_legible_and_on_the_page(saved):
+    labels = {split: 3 * each + np.arange(len(each)) % 3 for split, each in RUN.data.labels.items()}
+    data = replace(RUN.data, labels=labels, classes=tuple(f"ЖЮШ letter {number}" for number in range(30)))
+    run = trainer.train(Recipe(epochs=3), data).renamed("ШИРОКАЯ ДЛИННАЯ МОЩНАЯ ЮЖНАЯ " * 3)
+    for figure in (plot.embedding(run), plot.curves(run)):
+        image = saved(figure, "png", grey=True)
+        assert image[:, :12].min() == image[:, -12:].min() == 255
+    sizes = [span.get("font-size") for span in saved(plot.comparison(run, run.at(0)), "svg").iter(f"{SVG}tspan")]
+    assert min(map(float, sizes)) > 6
+
+
+def is_on_a_scale(image):
+    return Image.open(io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))).mode == "P"
+
+
 ABOUT_NO_NETWORK = ("Data:", "The proof", "Four pixels", "Every network", "The nearest training")
 
 
@@ -158,6 +173,7 @@ def test_every_card_of_the_dashboard_prints_whole_with_its_network_and_no_interf
             assert re.search("(digits|mnist)-", title) or title.startswith(ABOUT_NO_NETWORK), title
             assert not re.search(r"\b(Tap|Click|Choose|Save|PNG)\b", words), (title, words)
             assert Counter(words) >= Counter(re.findall(r"\w", elements.text(root))), title
+            assert elements.find(root, "legend") or not any(map(is_on_a_scale, root.iter("img"))), title
             assert len(list(svg.iter(f"{SVG}image"))) == len(list(root.iter("img"))) + len(
                 elements.find(root, "legend")
             )
@@ -178,3 +194,11 @@ def test_a_bad_name_is_refused(tmp_path, name, words):
     with pytest.raises(UserError, match=words):
         plot.curves(RUN).save(tmp_path / name)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_converter_that_fails_is_named(tmp_path, monkeypatch):
+    (tmp_path / "vl_convert.py").write_text("raise MemoryError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(UserError, match="could not make the PDF"):
+        plot.curves(RUN).save(tmp_path / "curves.pdf")
+    assert not (tmp_path / "curves.pdf").exists()

@@ -5,7 +5,7 @@ from digitviz.analysis.unit import Role, Stage, Unit
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.figures.gallery import captioned, test_images, tiles
-from digitviz.figures.thumbnails import pictures
+from digitviz.figures.thumbnails import legend, pictures
 from digitviz.figures.toolkit.charts import class_bars, class_name, headline, signed
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import (
@@ -39,11 +39,12 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
     stages = [_stage(stage, found.subject.clock, own_scale) for stage in found.stages]
     if found.optimised:
         shown = captioned(picture(found.optimised.patch, "Optimised input"), "optimised input")
+        meaning = _how_optimised(found.optimised, found.patches)
     else:
-        (shown,) = pictures(found.thumbnail, own_scale)
+        (shown,), meaning = pictures(found.thumbnail, own_scale), legend(found.thumbnail, own_scale)
     return card(
         join(title, found.subject.circumstances),
-        tag("div.unit", shown, tag("div", words, found.optimised and _how_optimised(found.optimised, found.patches))),
+        tag("div.unit", shown, tag("div", words, meaning)),
         role and _switches(role, unit),
         side_by_side(columns),
         _exciting(found),

@@ -102,7 +102,7 @@ def test_a_dead_filter_has_no_patches_but_its_optimised_input_is_found():
 
 def test_a_deep_filter_is_shown_by_patches_and_never_by_whole_images():
     shown = thumbnails(CNN, "conv2", (19,))
-    assert np.allclose(shown.images[0, 17:, :16], top_patches(CNN, "conv2", 19).images[2], atol=1e-3)
+    assert np.allclose(shown.images[0, 18:34, 1:17], top_patches(CNN, "conv2", 19).images[2], atol=1e-3)
     card = elements.parse(plot.unit(CNN, 19, "conv2").markup)
     assert [image.get("width") for image in card.iter("img")] == ["16", "28"] + ["16"] * units.TOP
     said = words(visit("/Units?net=mnist-cnn&layer=conv2&unit=19"))
@@ -126,7 +126,8 @@ def test_the_heatmap_is_one_picture_with_a_diagonal(name):
     assert np.abs(levels - (palette.LEVELS - 1) * found.relative[:, order]).max() < 0.51
     assert [each.get("data-set") for each in elements.find(root, "column")] == [f"unit={unit}" for unit in order]
     favourites = [found.by_class[:, unit].argmax() for unit in order if not found.silent[unit]]
-    assert favourites == sorted(favourites) and sorted(order) == list(range(run.model.first.units))
+    dots = [round(10 * elements.share(dot, "top") - 0.5) for dot in root.iter("i") if "top" in elements.styles(dot)]
+    assert dots == favourites == sorted(favourites) and sorted(order) == list(range(run.model.first.units))
 
 
 def test_the_large_tiles_are_the_first_32_in_the_chosen_order():

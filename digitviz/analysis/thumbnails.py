@@ -10,7 +10,7 @@ from digitviz.analysis.units import has_weights, noun, unshuffled, weight_images
 from digitviz.cache import Record, measured, recorded
 from digitviz.run import Run
 
-BETWEEN = 0.4  # the grey of the lines between four patches
+BORDER = 0.4  # the grey of the lines round four patches
 
 
 class Thumbnails(Record):
@@ -45,11 +45,11 @@ def thumbnails(run: Run, layer: str, units: tuple[int, ...], unshuffle: bool = F
 
 def _mosaic(patches: list[np.ndarray], height: int, width: int) -> np.ndarray:
     """Two by two. Where there are fewer than four, the rest is blank."""
-    mosaic = np.zeros((2 * height + 1, 2 * width + 1), np.float16)
-    mosaic[height, :] = mosaic[:, width] = BETWEEN
+    mosaic = np.zeros((2 * height + 3, 2 * width + 3), np.float16)
+    mosaic[:: height + 1, :] = mosaic[:, :: width + 1] = BORDER
     for place, patch in enumerate(patches):
         row, column = divmod(place, 2)
-        mosaic[row * (height + 1) :, column * (width + 1) :][:height, :width] = patch
+        mosaic[1 + row * (height + 1) :, 1 + column * (width + 1) :][:height, :width] = patch
     return mosaic
 
 

@@ -27,8 +27,11 @@ def marked(image: Html, classes: Sequence[str], written: int, read: int, intent:
     return button(kind, intent, name, image, tag("span.pair", caption), aria_label=name)
 
 
-def test_images(found: Gallery, size: str = "small") -> Html:
-    each = zip(found.indices, found.examples.images, found.examples.labels.tolist(), found.answers, strict=True)
+def test_images(found: Gallery, size: str = "small", parts: Sequence[Any] = ()) -> Html:
+    """With `parts`, one of each image, only those are pictured."""
+    each = zip(
+        found.indices, parts or found.examples.images, found.examples.labels.tolist(), found.answers, strict=True
+    )
     classes = found.subject.classes
     shown = [marked(picture(image), classes, label, read, {"image": index}) for index, image, label, read in each]
     return tiles(shown, "Test images", size)

@@ -37,6 +37,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
         words = tag("p", found.thumbnail.are_weights and score, "The highest score is the answer.")
     columns = [tag("div.half", tag("h4", name), class_bars(classes, values)) for name, values in found.by_class.items()]
     stages = [_stage(stage, found.subject.clock, own_scale) for stage in found.stages]
+    changing = "Its activity" if found.optimised else "From its initial weights on,"
     if found.optimised:
         shown = captioned(picture(found.optimised.patch, "Optimised input"), "optimised input")
         meaning = _how_optimised(found.optimised, found.patches)
@@ -48,7 +49,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
         role and _switches(role, unit),
         side_by_side(columns),
         _exciting(found),
-        stages and [tag("h4", f"From its initial weights on, by {found.subject.clock}"), tiles(stages, "Timeline")],
+        stages and [tag("h4", f"{changing} by {found.subject.clock}"), tiles(stages, "Timeline")],
         about=f"{found.subject.title}, {found.thumbnail.layer}",
         rows=[("class", *found.by_class), *zip(classes, *found.by_class.values(), strict=True)],
         current={"unit": unit},
@@ -56,11 +57,9 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
 
 
 def _how_optimised(found: Optimised, patches: Patches) -> Html:
-    best = patches.responses and f", and the best of the test images {signed(patches.responses[0])}"
+    best = f"; to any test image, at most {signed(patches.responses[0])}" if patches.responses else ""
     return note(
-        f"The picture is noise that gradient ascent has shaped for it. That gives it {signed(found.response)}",
-        best or "",
-        ".",
+        f"Gradient ascent shaped this picture from noise. The response to it is {signed(found.response)}{best}."
     )
 
 
@@ -72,19 +71,11 @@ def _exciting(found: Unit) -> Html:
         return title + note(f"None of the {counted(found.tested, 'test image')} excites it.")
     if patches.are_whole:
         return title + test_images(found.top)
-    each = [
-        button("tile", {"image": index}, f"A patch of test image {index}", picture(patch), tag("span", _short(value)))
-        for index, patch, value in zip(patches.indices, patches.images, patches.responses, strict=True)
-    ]
     first = patches.examples.images[0]
     source = tag("div.marked", picture(first, "The first patch in its image"), frame(*patches.fields[0], first.shape))
     meaning = "At each position it sees at most {}×{} pixels: its receptive field, framed here for the first patch. "
-    words = note(meaning.format(*patches.size), "Under each patch is its response.")
-    return title + tag("div.unit", tag("div", source), tag("div", tiles(each, "Patches"), words))
-
-
-def _short(response: float) -> str:
-    return f"{response:.3g}".replace("-", "−")
+    words = note(meaning.format(*patches.size), "Under each patch is the class of its image.")
+    return title + tag("div.unit", tag("div", source), tag("div", test_images(found.top, parts=patches.images), words))
 
 
 def _role(role: Role, unit: int) -> Html:

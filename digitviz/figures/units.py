@@ -126,17 +126,18 @@ def heatmap(found: Selectivity, part: int = 0) -> Figure:
     classes, noun, units = found.subject.classes, found.noun, found.by_favourite(part)
     scale = Scale(1, signed=bool(found.by_class.min() < 0))
     names = tag("div.names", [tag("span", class_name(classes, label)) for label in range(len(classes))])
-    columns = [
-        button("column", {"unit": unit}, f"{noun.title()} {unit}", len(units) <= FEW and tag("span", unit))
-        for unit in units
-    ]
-    shown = scale.picture(found.relative[:, units]), tag("div.columns", columns, role="group")
+
+    def column(unit: int) -> Html:
+        dot = not found.silent[unit] and tag("i", style=f"top:{(found.favourite[unit] + 0.5) / len(classes):.2%}")
+        return button("column", {"unit": unit}, f"{noun.title()} {unit}", dot, len(units) <= FEW and tag("span", unit))
+
+    shown = scale.picture(found.relative[:, units]), tag("div.columns", map(column, units), role="group")
     meaning = f"A column is a {noun}: its mean on each class's test images, as a share of its strongest."
     rows = [(unit, *found.by_class[:, unit].tolist()) for unit in units]
     return card(
         f"Which classes each {noun} answers to{found.subject.circumstances}",
         tag("div.heatmap", names, shown, style=f"--rows:{len(classes)}"),
-        scale.legend(f"{meaning} Sorting by favourite class makes the diagonal. Off it are the other classes that they answer to."),
+        scale.legend(f"{meaning} A dot marks its favourite class, and sorting by that makes the diagonal."),
         _some(len(rows), len(found.favourite), noun),
         about=f"{found.subject.title}, {found.layer}",
         rows=[(noun, *classes), *rows],

@@ -122,7 +122,14 @@ def heatmap(element: Element, width: float, ink: Ink) -> Box:
     side = column((Box(line(name, left, "end").at(0, 1), left, 18) for name in words), 0)
     wide = width - left - GAP
     numbers = row([label(text(unit), SMALL._replace(size=9), wide / len(units)) for unit in units], 0)
-    return row([side, column([ink.picture(cells.attrib["src"], wide, side.height), numbers], 2)], GAP)
+    image, step = ink.picture(cells.attrib["src"], wide, side.height), wide / len(units)
+    radius = min(step / 4, 3)
+    dots = "".join(
+        shape("circle", cx=(place + 0.5) * step, cy=side.height * share(dot, "top"), r=radius, fill=WHITE)
+        for place, unit in enumerate(units)
+        for dot in unit.iter("i")
+    )
+    return row([side, column([image._replace(svg=image.svg + dots), numbers], 2)], GAP)
 
 
 def equation(element: Element, width: float, ink: Ink) -> Box:

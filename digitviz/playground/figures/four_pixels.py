@@ -41,7 +41,7 @@ def example(found: FourPixels, controls: Html | None = None) -> Figure:
 
 
 def _verdict(found: FourPixels) -> Html:
-    band = tag("p", C, " slides one filter, (−1, 1), along the pixels. Only ", CP, " does the same to every ", PX, ".")
+    band = tag("p", C, " slides one filter, (−1, 1), along the pixels. After the shuffle, its job takes ", CP, ".")
     if not found.torn:
         return band + note("Neighbours are still neighbours in this order, so a filter of two weights still serves.")
     return band + note(

@@ -15,7 +15,7 @@ def _measure(network: str, name: str) -> tuple[float, float]:
     for each in (cache.drawn, cache.recorded, cache.measured):
         each.clear()
     run = digitviz.load(network)
-    more = {"unit": [5], "comparison": [digitviz.load("mnist-linear")]}.get(name, [])
+    more = {"unit": [5], "node": [5], "comparison": [digitviz.load("mnist-linear")]}.get(name, [])
     start = time.perf_counter()
     output = getattr(plot, name)(run, *more)._repr_html_()
     return time.perf_counter() - start, len(json.dumps(output)) / 1e6
@@ -23,7 +23,7 @@ def _measure(network: str, name: str) -> tuple[float, float]:
 
 def rows() -> Iterator[Row]:
     for network, target in [("mnist-mlp", "1 s, 1.5 MB"), ("mnist-cnn", "")]:
-        found = {name: _measure(network, name) for name in plot.__all__}
+        found = {name: _measure(network, name) for name in plot.__all__ if name != "four_pixels"}
         each = "; ".join(f"{name} {seconds:.2f} s, {size:.2f} MB" for name, (seconds, size) in found.items())
         yield Row(f"Figures of `{network}`, with their timelines", each, target=target)
     figure, times = plot.units(digitviz.load("mnist-mlp")), []

@@ -1,4 +1,4 @@
-"""Time and extra memory of each step for mnist-mlp: as it is, and with ten times the images or the units."""
+"""Time and extra memory of each step for the quickest MNIST MLP: as it is, and with ten times the images or the units."""
 
 import tempfile
 import threading
@@ -15,11 +15,11 @@ import psutil
 
 import digitviz
 from benchmarks.table import Row
+from benchmarks.training import QUICK_MLP
 from digitviz.analysis import embedding, mistakes, neighbours, scatter, units
 from digitviz.importing import data as data_files
 from digitviz.importing import networks as network_files
 from digitviz.playground import shift
-from digitviz.recipe import SHIPPED
 from digitviz.training.trainer import train
 
 
@@ -47,7 +47,7 @@ def steps(images: int, width: int) -> dict[str, str]:
         }
         np.savez(path, **{key: np.concatenate([values] * images) for key, values in arrays.items()})
         found["Import the data"], data = measured(lambda: data_files.from_path(path, "more", data_files.Options()))
-        found["Train"], run = measured(lambda: train(replace(SHIPPED["mnist-mlp"], widths=(width,)), data))
+        found["Train"], run = measured(lambda: train(replace(QUICK_MLP, widths=(width,)), data))
         weights.write_bytes(network_files.export(run))
         works = {
             "Import the network": lambda: network_files.from_file(weights, weights.name, data, trusted=True),

@@ -57,20 +57,20 @@ class Ink:
         """What a sentence should call the colour of positive or negative values."""
         return {"red": "black", "blue": "white"}[word] if self.grey else word
 
-    def picture(self, source: str, width: float, height: float | None = None, framed: bool = True) -> Box:
+    def picture(self, source: str, width: float, height: float | None = None) -> Box:
         """A picture of the markup's: light ink on black becomes dark on white, and a scale gets paper's colours."""
         image: Image.Image = Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2])))
         if image.mode == "P":
             image.putpalette(self._levels[bytes(image.getpalette() or ())[: 3 * palette.LEVELS]])
         else:
             image = ImageOps.invert(image)
-        return self._placed(image, width, height or width * image.height / image.width, framed)
+        return self._placed(image, width, height or width * image.height / image.width)
 
     def ramp(self, stops: tuple[str, ...], width: float, height: float) -> Box:
         levels = Image.frombytes("RGB", (palette.LEVELS, 1), palette.levels(self.scales[stops]))
-        return self._placed(levels, width, height, framed=True)
+        return self._placed(levels, width, height)
 
-    def _placed(self, image: Image.Image, width: float, height: float, framed: bool) -> Box:
+    def _placed(self, image: Image.Image, width: float, height: float) -> Box:
         if self.enlarged:
             size = [side * math.ceil(4 * room / side) for side, room in zip(image.size, (width, height), strict=True)]
             image = image.resize(size, Image.Resampling.NEAREST)
@@ -78,5 +78,5 @@ class Ink:
         image.save(file, "PNG")
         source = {"xlink:href": f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"}
         svg = shape("image", width=width, height=height, preserveAspectRatio="none", **source)
-        frame = rectangle(width, height, "none", stroke=LINE, stroke_width=0.5) if framed else ""
+        frame = rectangle(width, height, "none", stroke=LINE, stroke_width=0.5)
         return Box(svg + frame, width, height)

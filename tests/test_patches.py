@@ -97,7 +97,7 @@ def test_a_filter_that_is_active_at_few_positions_of_many_images_is_not_rare():
 def test_a_dead_filter_has_no_patches_but_its_optimised_input_is_found():
     run, layer = planted(-99)
     assert (units.activity(run, layer).dead, top_patches(run, layer, 0).images) == ((0,), [])
-    assert optimised_patch(run, layer, 0).patch == pytest.approx((CORNER > 0).numpy(), abs=0.01)
+    assert optimised_patch(run, layer, 0).patch == pytest.approx(CORNER.clamp(min=0).numpy(), abs=0.01)
 
 
 def test_a_deep_filter_is_shown_by_patches_and_never_by_whole_images():

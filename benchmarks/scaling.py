@@ -56,7 +56,7 @@ def steps(images: int, width: int) -> dict[str, str]:
             "What units answer to": lambda: units.selectivity(run, "hidden1"),
             "Every unit's importance": lambda: units.ablations(run, "hidden1"),
             "PCA": lambda: embedding.embed(run, "hidden1"),
-            "Overlap of two classes": lambda: scatter.overlap(run, scatter.Plane("hidden1"), 4, 9),
+            "Overlap of two classes": lambda: scatter.overlap(scatter.scatter(run, scatter.Plane("hidden1")), 4, 9),
             "A turned test set": lambda: shift.right_by_class(run, shift.Disturbance(degrees=20)),
             "Index the nearest images": lambda: neighbours.nearest(data, run.test[:1].images[0]),
         }

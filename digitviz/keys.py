@@ -11,7 +11,7 @@ class Key(NamedTuple):
 
 
 _SUITED = ("net", "data", "architecture")  # what a rate or a width is chosen to suit
-_PICTURE = ("net", "layer", "epoch", "x", "y")  # what places the points of the Embedding
+_PICTURE = ("net", "layer", "epoch", "x", "y", "solid", "tsne")  # what places the points of the Embedding
 
 KEYS = {
     # Every setting of a recipe, for Train. Any data can be given a seed or a shuffle, so those stay.
@@ -48,6 +48,12 @@ KEYS = {
     "x": Key("The component across."),
     "y": Key("The component up."),
     "solid": Key("Whether the scatter is in 3-D."),
+    "tsne": Key("Whether t-SNE places the points, and not PCA."),
+    "live": Key("Whether the scatter is interactive. By default it is, where there is a mouse."),
+    "drag": Key("What a drag on it does: lasso, zoom or pan."),
+    "zoom": Key("The corners of the part that is shown, in thousandths.", ("net", "layer", "x", "y", "solid", "tsne")),
+    "camera": Key("Where the 3-D scatter is seen from, in hundredths.", ("solid",)),
+    "point": Key("The test image whose neighbours are shown.", ("net", "pick")),
     "classes": Key("The classes that are picked out."),
     "mistakes": Key("Whether mistakes are marked."),
     "images": Key("Whether images are the marks."),

@@ -15,7 +15,9 @@ from digitviz.analysis.contributions import Cell, Place
 from digitviz.analysis.curves import learning_curves
 from digitviz.analysis.diagram import diagram
 from digitviz.analysis.embedding import COMPONENTS, layers_of, usual_layer
+from digitviz.analysis.layer_neighbours import layer_neighbours
 from digitviz.analysis.thumbnails import thumbnails
+from digitviz.analysis.tsne import tsne as find_tsne
 from digitviz.analysis.unit import unit_detail
 from digitviz.errors import UserError
 from digitviz.figures import arithmetic as arithmetic_figures
@@ -42,10 +44,12 @@ __all__ = [
     "curves",
     "embedding",
     "images",
+    "neighbours",
     "network",
     "node",
     "selectivity",
     "shift_map",
+    "tsne",
     "unit",
     "units",
 ]
@@ -122,6 +126,25 @@ def embedding(
     marks = embedding_figures.Marks(_indices("A class", classes, len(run.data.classes)), mistakes)
     figure = _through_time(run, lambda then: embedding_figures.scatter(scatter.scatter(then, plane), marks))
     return replace(figure, rows=embedding_figures.points(scatter.scatter(run, plane)))
+
+
+def tsne(run: Run, layer: str | None = None, *, classes: Iterable[int] = (), mistakes: bool = False) -> Figure:
+    """The same by t-SNE, for at most 2,000 of the test images. Unless it came with the run, it takes some seconds."""
+    run = _current(run)
+    name = _choose("layer", layer or usual_layer(run), layers_of(run))
+    marks = embedding_figures.Marks(_indices("A class", classes, len(run.data.classes)), mistakes)
+    found = scatter.scatter(run, scatter.Plane(name), find_tsne(run, name))
+    shown = join(embedding_figures.scatter(found, marks), embedding_figures.summary(found))
+    return Figure(shown, embedding_figures.points(found))
+
+
+def neighbours(run: Run, image: int, layer: str | None = None) -> Figure:
+    """A test image's ten nearest others in all of a layer's dimensions, and where they lie on its first components."""
+    run = _current(run)
+    found = scatter.scatter(run, scatter.Plane(_choose("layer", layer or usual_layer(run), layers_of(run))))
+    near = layer_neighbours(run, found, _index("image", image, len(run.test)))
+    images = embedding_figures.neighbours(near)
+    return Figure(join(images, embedding_figures.scatter(found, embedding_figures.Marks(), near=near)), images.rows)
 
 
 def confusion(run: Run, *, shares: bool = False, diagonal: bool = True) -> Figure:

@@ -8,7 +8,8 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
-from digitviz.analysis.embedding import PIXELS, components
+from digitviz.analysis.embedding import PIXELS, components, layers_of, usual_layer
+from digitviz.analysis.tsne import tsne_places
 from digitviz.analysis.units import ablations, measure_all
 from digitviz.playground.shift import offset_map
 from digitviz.recipe import SHIPPED
@@ -16,6 +17,8 @@ from digitviz.run import Run
 from digitviz.server import process
 from digitviz.store import folders, runs
 from digitviz.training.trainer import train
+
+WITH_TSNE = ("digits-mlp", "mnist-linear", "mnist-mlp", "mnist-cnn")
 
 
 def split_digits() -> dict[str, np.ndarray]:
@@ -42,6 +45,14 @@ def measure_everything(run: Run) -> None:
             ablations(epoch, hidden.name)
 
 
+def measure_tsne(run: Run) -> None:
+    """Of every layer at the kept epoch, and of the layer that the Embedding opens on at every epoch."""
+    for layer in layers_of(run):
+        tsne_places(run, layer)
+    for epoch in run.epochs:
+        tsne_places(run.at(epoch), usual_layer(run))
+
+
 def rebuild(names: list[str], keep_weights: bool) -> None:
     # Stored runs know their data by this file's digest, so one that is there stays byte for byte.
     if not (path := datasets.ARTIFACTS / "digits.npz").exists():
@@ -50,6 +61,8 @@ def rebuild(names: list[str], keep_weights: bool) -> None:
         run = runs.load(name) if keep_weights else train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
         run.measurements.clear()
         measure_everything(run)
+        if name in WITH_TSNE:
+            measure_tsne(run)
         folder = folders.network_folder(name)
         shutil.rmtree(folder, ignore_errors=True)
         runs.write(run, folder)

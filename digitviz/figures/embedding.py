@@ -1,11 +1,13 @@
-"""The PCA scatter, and what is read off it."""
+"""The scatter as a still picture, and what is read off it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from digitviz.analysis.gallery import Gallery
+from digitviz.analysis.layer_neighbours import LayerNeighbours
 from digitviz.analysis.scatter import Overlap, Scatter, Selection, Trace
+from digitviz.analysis.tsne import NEIGHBOURS, Tsne
 from digitviz.analysis.wording import percent
 from digitviz.cache import drawn
 from digitviz.figures import gallery
@@ -16,64 +18,108 @@ from digitviz.figures.toolkit.palette import ACCENT, SECOND, class_colour
 from digitviz.figures.toolkit.pixels import picture
 
 ROUNDS = 4  # the classes take turns at being drawn, so that the last does not bury the others
+WHOLE = ((0, 0), (1000, 1000))
+TSNE_CAVEAT = "t-SNE shows who is near whom. A cluster's size, and the gaps between clusters, mean little. "
 
 
 @dataclass(frozen=True)
 class Marks:
     classes: tuple[int, ...] = ()  # those picked out; none means all
     mistakes: bool = False
+    zoom: Trace = WHOLE  # the corners of the part that is shown
 
 
 @drawn
-def summary(found: Scatter, solid: bool = False) -> Html:
-    embedding, plane = found.embedding, found.plane
-    shares = embedding.variance[[0, 1, 2] if solid else sorted({plane.x, plane.y})]
+def summary(found: Scatter) -> Html:
+    embedding, plane, count = found.embedding, found.plane, len(found.points)
     what = {"pixels": "its pixels", "output": "its scores"}.get(plane.layer, f"what {plane.layer} makes of it")
+    images = f"{count:,} test images" if count == found.total else f"{count:,} of the {found.total:,} test images"
+    opening = f"{images}, each placed by {what}{found.subject.circumstances}. The picture keeps "
+    if isinstance(embedding, Tsne):
+        kept = strong(f"{percent(embedding.kept, 0)} of their {min(NEIGHBOURS, count - 1)} nearest neighbours")
+        return lead(opening, kept, f" (PCA: {percent(embedding.kept_by_pca, 0)}).")
+    shares = embedding.variance[sorted(set(plane.axes))]
     return lead(
-        f"{len(found.points):,} test images, each placed by {what}{found.subject.circumstances}. The picture keeps ",
+        opening,
         strong(f"{percent(min(shares.sum(dtype=float).round(6), 1))} of the variance"),
         f" of {embedding.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
         embedding.averaged and " To get so few, neighbouring places were first averaged.",
     )
 
 
-def _plot(found: Scatter) -> Plot:
-    variance, axes = found.embedding.variance, (found.plane.x, found.plane.y)
-    titles = [f"Component {axis + 1}: {variance[axis]:.1%} of the variance" for axis in axes]
-    return Plot(*map(Axis, titles, found.low.tolist(), found.high.tolist()))
+def dot_size(found: Scatter) -> float:
+    return 7 if len(found.points) < 1000 else 5 if len(found.points) <= 2000 else 3.5
+
+
+def _plot(found: Scatter, zoom: Trace = WHOLE) -> Plot:
+    (left, top), (right, bottom) = found.places(zoom).tolist()
+    if isinstance(found.embedding, Tsne):
+        across, up = "t-SNE 1", "t-SNE 2"
+    else:
+        variance, axes = found.embedding.variance, (found.plane.x, found.plane.y)
+        across, up = (f"Component {axis + 1}: {variance[axis]:.1%} of the variance" for axis in axes)
+    return Plot(Axis(across, left, right), Axis(up, bottom, top))
+
+
+def _in_sight(plot: Plot, points: np.ndarray) -> np.ndarray:
+    return ((points >= [plot.x.low, plot.y.low]) & (points <= [plot.x.high, plot.y.high])).all(-1)
 
 
 @drawn
-def _label_places(found: Scatter) -> dict[int, np.ndarray]:
-    """The middle of each class, with neighbours eased apart until all can be read."""
-    labels = np.unique(found.labels).tolist()
-    places = np.array([np.median(found.points[found.labels == label], axis=0) for label in labels])
-    room = (found.high[1] - found.low[1]) * np.array([0.06 + 0.025 * max(map(len, found.subject.classes)), 0.085])
+def middles(found: Scatter) -> dict[int, np.ndarray]:
+    return {label: np.median(found.points[found.labels == label], axis=0) for label in np.unique(found.labels).tolist()}
+
+
+@drawn
+def _label_places(found: Scatter, height: float) -> dict[int, np.ndarray]:
+    """The middle of each class, with neighbours eased apart until all can be read in a plot of this height."""
+    places = np.array(list(middles(found).values()))[:, :2]
+    room = height * np.array([0.06 + 0.025 * max(map(len, found.subject.classes)), 0.085])
     for _ in range(20):
         apart = (places[:, None] - places) / room
         distance = np.linalg.norm(apart, axis=2, keepdims=True).clip(1e-6)
         places = places + 0.3 * room * (apart / distance * (1 - distance).clip(0)).sum(1)
-    return dict(zip(labels, places, strict=True))
+    return dict(zip(middles(found), places, strict=True))
 
 
 @drawn
 def _dots_and_pins(found: Scatter, marks: Marks, images: Gallery | None, faint: bool = False) -> tuple[Html, Html]:
-    plot, points, labels, among = _plot(found), found.points, found.labels, found.among(marks.classes)
-    size, present = 7 if len(points) < 2000 else 3.5, np.unique(labels[among]).tolist()
+    plot, size = _plot(found, marks.zoom), dot_size(found)
+    seen = _in_sight(plot, found.points[:, :2])
+    points, labels, among = found.points[seen, :2], found.labels[seen], found.among(marks.classes)[seen]
+    present = np.unique(labels[among]).tolist()
     dots = [plot.dots(points[~among], "var(--line)", size)]
     for turn in range(ROUNDS):
         dots += [plot.dots(points[labels == label][turn::ROUNDS], class_colour(label), size) for label in present]
     drawing = [tag("g", dots, opacity=0.3 if faint or images or marks.mistakes else 0.85)]
     if marks.mistakes:
-        wrong = among & ~found.right
+        wrong = among & ~found.right[seen]
         drawing.append(plot.dots(points[wrong], "var(--text)", size + 6))
         drawing += [plot.dots(points[wrong & (labels == label)], class_colour(label), size + 2) for label in present]
-    pins = []
+    thumbs = []
     for index, image in zip(images.indices, images.examples.images, strict=True) if images else ():
-        mark = tag("span.thumb", picture(image), style=f"--c:{class_colour(labels[index])}")
-        pins.append(plot.pin(*points[index], mark))
-    pins += [plot.pin(*_label_places(found)[label], class_name(found.subject.classes, label)) for label in present]
-    return join(drawing), join(pins)
+        row = np.searchsorted(found.indices, index)
+        mark = tag("span.thumb", picture(image), style=f"--c:{class_colour(found.labels[row])}")
+        thumbs.append(plot.pin(*found.points[row, :2], mark))
+    places = _label_places(found, plot.y.high - plot.y.low)
+    named = [label for label in present if _in_sight(plot, middles(found)[label][:2])]
+    names = [plot.pin(*places[label], class_name(found.subject.classes, label)) for label in named]
+    return join(drawing), join(tag("div.thumbs", thumbs), tag("div.names", names))
+
+
+def _spokes(found: Scatter, plot: Plot, near: LayerNeighbours) -> Html:
+    """A line from an image to each of its neighbours."""
+    rows = np.flatnonzero(np.isin(found.indices, near.gallery.indices) & _in_sight(plot, found.points[:, :2]))
+    hub = found.points[rows[found.indices[rows] == near.gallery.indices[0]], :2]
+    ends = found.points[rows, :2]
+    return tag(
+        "g.spokes",
+        [plot.line(*np.transpose([start, end]), "var(--text)", "thin") for start in hub for end in ends],
+        plot.dots(ends, "var(--text)", 11),
+        plot.dots(hub, "var(--text)", 19),
+        [plot.dots([end], class_colour(label), 7) for end, label in zip(ends, found.labels[rows], strict=True)],
+        opacity=1,
+    )
 
 
 def chips(classes: tuple[str, ...], marks: Marks) -> Html:
@@ -85,18 +131,35 @@ def chips(classes: tuple[str, ...], marks: Marks) -> Html:
     return tag("div.actions", [chip(*pair) for pair in enumerate(classes)], every)
 
 
-def scatter(found: Scatter, marks: Marks, trace: Trace = (), images: Gallery | None = None) -> Figure:
-    """Its numbers are too many to send with it: see `points`."""
-    (drawing, pins), circumstances = _dots_and_pins(found, marks, images), found.subject.circumstances
-    corners = " ".join(f"{x},{y}" for x, y in trace * (2 if len(trace) == 1 else 1))
-    outline = trace and tag("polygon.lasso.hint" if len(trace) > 2 else "polyline.tap.hint", points=corners)
-    ringed = f"Ringed points are its mistakes{circumstances}." if marks.mistakes else ""
+def scatter(
+    found: Scatter,
+    marks: Marks,
+    lasso: Trace = (),
+    images: Gallery | None = None,
+    near: LayerNeighbours | None = None,
+    scene: Html | None = None,
+    tools: Html | None = None,
+) -> Figure:
+    """`scene` and `tools` are from interactive.py. Its numbers are too many to send with it: see `points`."""
+    plot, circumstances = _plot(found, marks.zoom), found.subject.circumstances
+    drawing, pins = _dots_and_pins(found, marks, images, near is not None)
+    (left, top), (right, bottom) = marks.zoom
+    corners = (f"{1000 * (x - left) / (right - left):.0f},{1000 * (y - top) / (bottom - top):.0f}" for x, y in lasso)
+    over = [near and _spokes(found, plot, near), bool(lasso) and tag("polygon.lasso.hint", points=" ".join(corners))]
+    is_tsne = isinstance(found.embedding, Tsne)
+    method = "t-SNE" if is_tsne else "principal components"
+    area = {"data_lasso": "pick", "data_zoom": f"{left},{top},{right},{bottom}", "aria_label": f"Scatter by {method}"}
+    how = "Tap a point, or drag to turn. " if found.plane.solid else "Tap a point, or draw round some. "
     return card(
         f"{found.plane.layer}{circumstances}",
-        _plot(found).draw([drawing, outline], pins, "scatter", data_lasso="pick", role="img", aria_label="PCA scatter"),
+        tools,
+        plot.draw([drawing, over], [pins, scene], "scatter", role="img", **area),
         chips(found.subject.classes, marks),
-        note(hint("Tap the picture, or draw round some points (with a finger, start sideways). "), ringed),
-        about=f"{found.subject.title}, principal components of the test images",
+        note(
+            TSNE_CAVEAT if is_tsne else hint(how, tag("span.for-fingers", "With a finger, start sideways. ")),
+            marks.mistakes and f"Ringed points are its mistakes{circumstances}.",
+        ),
+        about=f"{found.subject.title}, {method} of the test images",
     )
 
 
@@ -113,15 +176,39 @@ def landing(
     return card(title, figure, about=found.subject.title, rows=[("component 1", "component 2"), *places.tolist()])
 
 
+_CLEAR = button("chip.clear", {"pick": "", "point": ""}, "Choose nothing", "Clear")
+
+
 @drawn
 def selection(found: Selection) -> Figure:
     misread, images = f"{found.misread:,} misread{found.subject.circumstances}", gallery.paged(found.gallery)
-    if not found.trace:
-        way = note(hint("Tap the picture to see the images there instead."))
-        return card(misread, images, way, about=found.subject.title)
-    where = "in the lasso" if len(found.trace) > 2 else "nearest the tap"
-    title = f"{found.gallery.total:,} {where}, {misread}"
-    return card(title, images, about=found.subject.title, current={"pick": "made"})
+    if not found.lasso:
+        return card(misread, images, about=found.subject.title)
+    title = f"{found.gallery.total:,} in the lasso, {misread}"
+    return card(title, images, _CLEAR, about=found.subject.title, current={"pick": "made"})
+
+
+@drawn
+def neighbours(found: LayerNeighbours) -> Figure:
+    shown, subject = found.gallery, found.gallery.subject
+    labels, count = shown.examples.labels.tolist(), len(shown.indices) - 1
+    each = zip(shown.indices, labels, shown.answers, found.distances.tolist(), strict=True)
+    rows = [(index, subject.classes[label], subject.classes[read], far) for index, label, read, far in each]
+    return card(
+        f"Test image {shown.indices[0]} and its neighbours in {found.layer}{subject.circumstances}",
+        tag("div.neighbours", gallery.test_images(shown)),
+        note(
+            f"The nearest {count} of {found.among:,}, in all {found.dimensions:,} dimensions. ",
+            f"Of its class: {labels[1:].count(labels[0])}. ",
+            "It is not in this picture."
+            if found.near_in_picture is None
+            else f"Also among its nearest {count} in the picture: {found.near_in_picture}.",
+        ),
+        _CLEAR,
+        about=subject.title,
+        rows=[("image", "written", "read", "distance"), *rows],
+        current={"pick": "made", "point": "made"},
+    )
 
 
 @drawn
@@ -147,5 +234,7 @@ def pair(found: Overlap) -> Figure:
 
 def points(found: Scatter) -> list[tuple]:
     places, classes = found.embedding.points, found.subject.classes
-    header = ("image", "class", *(f"component {axis + 1}" for axis in range(places.shape[1])))
-    return [header, *((index, classes[found.labels[index]], *row) for index, row in enumerate(places.tolist()))]
+    name = "t-SNE" if isinstance(found.embedding, Tsne) else "component"
+    header = ("image", "class", *(f"{name} {axis + 1}" for axis in range(places.shape[1])))
+    each = zip(found.indices.tolist(), found.labels, places.tolist(), strict=True)
+    return [header, *((index, classes[label], *row) for index, label, row in each)]

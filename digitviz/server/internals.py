@@ -1,11 +1,16 @@
 """Every reach into Streamlit's insides. Check each when Streamlit is upgraded."""
 
 import copy
+from collections.abc import Callable
 from functools import cache
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
-from starlette.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
 from streamlit import config
 from streamlit.elements.lib.layout_utils import LayoutConfig
 from streamlit.elements.lib.utils import compute_and_register_element_id
@@ -30,6 +35,21 @@ def send_files_in_large_pieces() -> None:
         response.chunk_size = 1 << 19
 
     FileResponse.__init__ = with_large_pieces  # type: ignore[assignment, method-assign]
+
+
+@cache
+def serve_beside_streamlits_files(folder: str, find: Callable[[str], tuple[bytes, str] | None]) -> None:
+    """`find` gives a name's gzipped content and type. Streamlit adds any URL prefix, and has it cached for a year."""
+    usual = StaticFiles.get_response
+
+    async def get_response(files: StaticFiles, path: str, scope: Any) -> Response:
+        if PurePath(path).parent != PurePath(folder):
+            return await usual(files, path, scope)
+        if (found := await run_in_threadpool(find, PurePath(path).name)) is None:
+            raise HTTPException(410)  # Streamlit would answer a 404 with its own page
+        return Response(found[0], media_type=found[1], headers={"Content-Encoding": "gzip"})
+
+    StaticFiles.get_response = get_response  # type: ignore[assignment, method-assign]
 
 
 def remember_pages_and_themes() -> None:

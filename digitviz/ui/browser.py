@@ -39,11 +39,15 @@ _SCRIPT = web(
     "ink.js",
     "pen.js",
     "play.js",
+    "scatter.js",
+    "scatter-plotly.js",
+    "scatter-glide.js",
+    "scatter-pointer.js",
     "download.js",
     "page.js",
 )
 _SETUP = {
-    "styles": web("page.css") + STYLES,
+    "styles": web("page.css") + STYLES + web("scatter.css"),
     "dependsOn": {name: key.depends_on for name, key in KEYS.items()},
     "pages": [page.path for page in PAGES.values()],
     "liveCanvas": LIVE_CANVAS,
@@ -63,6 +67,7 @@ class Request:
     visitor: str = ""  # the secret by which the browser is known; blank until it has spoken
     keys: list[Any] = field(default_factory=list)  # to the rooms that it presents
     ink: dict[str, Any] = field(default_factory=dict)  # the strokes on each canvas
+    mouse: bool = False  # whether it has a pointer that can hover
     action: str = ""  # blank once it has been carried out
     value: str = ""
     tap: str = ""  # a secret that is the same each time one action is sent

@@ -14,7 +14,7 @@ function morph(old, wanted) {
   if (old.isEqualNode(wanted)) return
   for (const name of old.getAttributeNames()) if (name !== "open" && !wanted.hasAttribute(name)) old.removeAttribute(name)
   for (const { name, value } of wanted.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value)
-  morphChildren(old, wanted)
+  if (!old.matches("live-scatter")) morphChildren(old, wanted) // plotly draws what is inside that
 }
 
 function morphChildren(old, wanted) {
@@ -52,6 +52,7 @@ function afterDrawing() {
   showInk()
   showPad()
   showPlay()
+  showScatter()
   keepUnderFinger()
   if (settled()) reveal()
   playOn()

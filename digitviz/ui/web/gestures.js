@@ -31,8 +31,11 @@ function lasso(down, area) {
     const length = points.slice(1).reduce((sum, point, place) => sum + apart(point, points[place]), 0)
     if (!lifted || apart(points[0], points.at(-1)) > 0.7 * length) return // a swipe encloses nothing
     const every = Math.ceil(points.length / 100)
+    const [left, top, right, bottom] = area.dataset.zoom.split(",").map(Number)
+    const unzoomed = ([x, y]) => [left + (x * (right - left)) / 1000, top + (y * (bottom - top)) / 1000].map(Math.round)
+    if (points.length === 1 && hoveredImage !== null) return choosePoint()
     awaited = area.dataset.lasso
-    report([[area.dataset.lasso, `${points.filter((_, place) => place % every === 0)}`]])
+    report([[area.dataset.lasso, `${points.filter((_, place) => place % every === 0).map(unzoomed)}`]])
   })
 }
 
@@ -71,7 +74,8 @@ function paintStroke(down, pad) {
 function onPointerDown(down) {
   if (down.button || !down.isPrimary) return
   const [area, pad, canvas] = ["[data-lasso]", ".pad", ".st-key-pen, [data-ink]"].map((selector) => down.target.closest(selector))
-  if (area) lasso(down, area)
+  if (area && plotlyDrags()) tapOnPlotly(down, area)
+  else if (area) lasso(down, area)
   else if (pad) paintStroke(down, pad)
   else if (canvas) penStroke(down)
 }

@@ -1,6 +1,7 @@
 // Installs the styles and the listeners, once. They outlast a change of page.
 function onAppChange(changes = []) {
   document.documentElement.dataset.theme = getComputedStyle(app()).colorScheme
+  showScatter()
   if (online() && changes.some(({ attributeName }) => attributeName === "data-test-connection-state")) {
     say("")
     startAgain()

@@ -20,7 +20,7 @@ function isDrawn() {
   return answered && answer?.page === (setup.pages.includes(named) ? named : "") && sameQuery
 }
 
-const own = () => ({ visitor: visitor(), keys: recall("localStorage", "keys"), ink: liveInk() })
+const own = () => ({ visitor: visitor(), keys: recall("localStorage", "keys"), ink: liveInk(), mouse: matchMedia("(hover: hover)").matches })
 const hasNews = () => Boolean(action) || told !== JSON.stringify(own())
 const settled = () => isDrawn() && !waiting && !hasNews()
 

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix
 
@@ -18,7 +19,7 @@ RUN, LINEAR = digitviz.load("digits-mlp"), digitviz.load("digits-linear")
 
 
 def draw(name, run):
-    return getattr(plot, name)(run, *{"unit": [0], "comparison": [run.at(0)]}.get(name, []))
+    return getattr(plot, name)(run, *{"unit": [0], "node": [0], "comparison": [run.at(0)]}.get(name, []))
 
 
 def frames(figure):
@@ -60,6 +61,14 @@ def test_the_matrices_count_each_networks_answers():
     both = plot.comparison(RUN.at(1), LINEAR).data
     assert np.array_equal(both.iloc[:, 2:], np.vstack(wanted))
     assert list(both["network"].unique()) == ["digits-mlp at epoch 1", "digits-linear"]
+    shares = confusion_matrix(RUN.test.labels, answers(LINEAR), normalize="true")
+    assert np.allclose(plot.comparison(RUN, LINEAR, shares=True).data.iloc[10:, 2:], shares)
+
+
+def test_two_networks_of_one_name_are_told_apart():
+    figure = plot.comparison(*(digitviz.from_model(run.model, "digits", name="Net") for run in (RUN.at(0), RUN)))
+    assert list(figure.data["network"].unique()) == ["Net (first)", "Net (second)"]
+    assert "Net (second) is better" in text_of(figure.markup)
 
 
 def test_the_numbers_of_curves_shifts_and_images():
@@ -80,6 +89,11 @@ def test_each_frame_is_the_figure_of_its_own_epoch():
 
 def test_a_view_with_units_off_has_no_timeline_since_they_would_come_on():
     assert list(frames(plot.confusion(RUN.without("hidden1", (1, 2))))) == [""]
+
+
+def test_the_pixels_have_a_timeline_only_if_mistakes_are_ringed():
+    assert list(frames(plot.embedding(RUN, "pixels"))) == [""]
+    assert "epoch 0" in frames(plot.embedding(RUN, "pixels", mistakes=True))
 
 
 @pytest.mark.parametrize("shown", [0, 1, 17, 29, 30])
@@ -126,6 +140,10 @@ def test_a_wide_layer_comes_in_parts_and_says_so():
         (lambda: plot.embedding(RUN, x=0), "one of 1, 2"),
         (lambda: plot.embedding(RUN, classes=["4"]), "from 0 to 9"),
         (lambda: plot.network(RUN, -1), "from 0 to 359"),
+        (lambda: plot.embedding(RUN, 0), "one of pixels, hidden1, output, not 0"),
+        (lambda: plot.units(RUN, 0), "one of hidden1, output, not 0"),
+        (lambda: plot.network(RUN, RUN.test.images[0]), r"not an array of shape \(8, 8\)"),
+        (lambda: plot.images(RUN, torch.tensor([True, False])), "whole number"),
         (lambda: plot.images(RUN, range(300)), "At most 256"),
         (lambda: plot.comparison(RUN, digitviz.load("mnist-mlp")), "same test images"),
         (lambda: plot.curves(digitviz.from_model(RUN.model, "digits")), "digitviz.watch"),

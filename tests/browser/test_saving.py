@@ -8,8 +8,11 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import digitviz
-from benchmarks.harness import SCREENS
+from benchmarks.harness import SCREENS, settle
 from digitviz import plot
+from digitviz.figures.export.notebook import Timeline
+from digitviz.figures.toolkit import markup
+from digitviz.figures.toolkit.figure import Figure
 
 RUN = digitviz.load("digits-mlp")
 
@@ -39,6 +42,29 @@ def test_each_of_two_cards_side_by_side_saves_itself(visit):
     assert [save(card, "SVG").suggested_filename for card in cards.all()] == ["digits-mlp.svg", "digits-linear.svg"]
     assert Path(save(cards.first, "CSV").path()).read_text().splitlines()[9].startswith("8,0,2,")
     assert Image.open(save(cards.first, "PNG").path()).width == 2040
+
+
+def test_the_menu_shows_that_a_file_is_on_its_way(slowly):
+    page = slowly("/Units")
+    name, after = page.locator(".tools summary").first, "(name) => getComputedStyle(name, '::after').content"
+    name.click()
+    with page.expect_download():
+        page.get_by_role("button", name="PNG").click()
+        assert name.evaluate(after) == '"…"'
+    settle(page)
+    assert name.evaluate(after) == "none"
+
+
+def test_the_menu_works_by_keyboard(visit):
+    page = visit("/Units")
+    name, menu = page.locator(".tools summary").first, page.locator(".tools[open]")
+    for last in ("Escape", "Enter"):
+        name.press("Enter")
+        page.keyboard.press("Tab")
+        expect(menu.get_by_role("button", name="PNG")).to_be_focused()
+        page.keyboard.press(last)
+        expect(menu).to_have_count(0)
+        expect(name).to_be_focused()
 
 
 @pytest.fixture
@@ -71,6 +97,17 @@ def test_a_timeline_is_scrubbed_and_played(notebook):
     expect(first.locator("output")).to_have_text("epoch 30")
     expect(first.get_by_role("button")).to_have_text("Play")
     expect(second.locator("output")).to_have_text("epoch 21")
+
+
+def test_a_timeline_keeps_its_height(notebook):
+    def draw(epoch):
+        return markup.card("Title", [markup.note("A line")] * (1 + epoch)).markup
+
+    figure = notebook(Figure(draw(2), timeline=Timeline("epoch", range(3), 2, 3, draw))).locator("digitviz-figure")
+    before = figure.bounding_box()
+    figure.get_by_role("slider").press("Home")
+    expect(figure.locator(".note:visible")).to_have_count(1)
+    assert figure.bounding_box() == before
 
 
 def test_a_figure_follows_the_notebooks_theme(notebook):

@@ -34,6 +34,15 @@ CIRCLING = """async ([x, y, milliseconds]) => {
     return count - 1
 }"""
 
+GLIDING = """async () => {
+    const [frames, gliding] = [[], () => document.querySelector("[data-motion=gliding]")]
+    while (!frames.length || gliding()) {
+        await new Promise(requestAnimationFrame)
+        if (gliding()) frames.push(performance.now())
+    }
+    return (1000 * (frames.length - 1)) / (frames.at(-1) - frames[0]) || 0
+}"""
+
 
 def painted(page: Page, act: Callable[[], object]) -> float | None:
     """Milliseconds, or None if the action changed no figure."""
@@ -83,6 +92,18 @@ def live_answers(page: Page, seconds: float = 5) -> float:
     count = page.evaluate(CIRCLING, [box["x"] + 140, box["y"] + 140, 1000 * seconds])
     page.mouse.up()
     return count / seconds
+
+
+def glide_rate(page: Page) -> float:
+    """Frames a second while the Embedding's points move to the epoch before: the median of three glides."""
+    rates = []
+    for _ in range(3):
+        page.wait_for_selector("[data-drawn]:not([data-motion])")
+        page.wait_for_timeout(1000)
+        page.evaluate(f"void (window.rate = ({GLIDING})())")
+        page.get_by_role("slider").press("ArrowLeft")
+        rates.append(page.evaluate("window.rate"))
+    return median(rates)
 
 
 def nodes(page: Page) -> Iterator[float | None]:
@@ -138,6 +159,9 @@ def rows() -> Iterator[Row]:
             page.goto(f"{server.url}/Draw?net=mnist-cnn")
             settle(page)
             yield Row("Answers while the pen is down, `mnist-cnn`", f"{live_answers(page):.0f} a second", target="15")
+            for name, solid in (("2-D", 0), ("3-D", 1)):
+                page.goto(f"{server.url}/Embedding?net=mnist-mlp&solid={solid}")
+                yield Row(f"10,000 points glide in {name}", f"{glide_rate(page):.0f} frames a second", target="30")
             page.close()
             yield Row("The server's memory after all that", f"{server.megabytes():.0f} MB", target="600 MB")
             sizes = {

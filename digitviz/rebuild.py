@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
-from digitviz.analysis.embedding import PIXELS, components, layers_of, usual_layer
+from digitviz.analysis.embedding import PIXELS, components
 from digitviz.analysis.tsne import tsne_places
 from digitviz.analysis.units import ablations, measure_all
 from digitviz.playground.shift import offset_map
@@ -46,11 +46,11 @@ def measure_everything(run: Run) -> None:
 
 
 def measure_tsne(run: Run) -> None:
-    """Of every layer at the kept epoch, and of the layer that the Embedding opens on at every epoch."""
-    for layer in layers_of(run):
-        tsne_places(run, layer)
-    for epoch in run.epochs:
-        tsne_places(run.at(epoch), usual_layer(run))
+    """Of every layer at every epoch, so that Play never stops at a button."""
+    tsne_places(run, PIXELS)
+    for epoch in map(run.at, run.epochs):
+        for layer in run.model.layers:
+            tsne_places(epoch, layer)
 
 
 def rebuild(names: list[str], keep_weights: bool) -> None:

@@ -144,7 +144,9 @@ def tsne(run: Run, layer: str | None = None, *, classes: Iterable[int] = (), mis
 def neighbours(run: Run, image: int, layer: str | None = None) -> Figure:
     """A test image's ten nearest others in all of a layer's dimensions, and where they lie on its first components."""
     run = _current(run)
-    found = scatter.scatter(run, scatter.Plane(_choose("layer", usual_layer(run) if layer is None else layer, layers_of(run))))
+    found = scatter.scatter(
+        run, scatter.Plane(_choose("layer", usual_layer(run) if layer is None else layer, layers_of(run)))
+    )
     near = layer_neighbours(run, found, _index("image", image, len(run.test)))
     images = embedding_figures.neighbours(near)
     return Figure(join(images, embedding_figures.scatter(found, embedding_figures.Marks(), near=near)), images.rows)

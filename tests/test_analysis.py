@@ -125,10 +125,9 @@ def test_a_test_image_lands_on_its_own_point():
     assert np.allclose(landed, embedding.embed(CNN, "conv2").points[:5], atol=1e-4)
 
 
-def test_a_lasso_and_a_tap():
-    points, every = np.array([[0, 0], [1, 1], [1.9, 0.1], [3, 1]]), np.ones(4, bool)
-    assert scatter.picked(points, np.array([[0.5, -1], [2.5, 0], [1, 2]]), every).tolist() == [1, 2]
-    assert scatter.picked(points, np.array([[3, 0.9]]), every)[0] == 3
+def test_a_lasso():
+    points = np.array([[0, 0], [1, 1], [1.9, 0.1], [3, 1]])
+    assert scatter.inside(points, np.array([[0.5, -1], [2.5, 0], [1, 2]])).tolist() == [False, True, True, False]
 
 
 def test_a_paired_difference_by_hand():

@@ -115,7 +115,8 @@ def test_every_stored_measurement_of_the_small_networks_equals_a_fresh_one(name)
     cache.measured.clear()
     stored = digitviz.load(name)
     rebuild.measure_everything(fresh := replace(stored))
-    assert fresh.measurements.keys() == stored.measurements.keys()
+    chaotic = {name for name in stored.measurements if name.startswith("tsne")}  # see test_embedding.py
+    assert fresh.measurements.keys() == stored.measurements.keys() - chaotic
     assert_fresh(stored, fresh)
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 import digitviz
 from digitviz import cache
 from digitviz.analysis.mistakes import confusion
-from digitviz.analysis.scatter import Plane, scatter, selection
+from digitviz.analysis.scatter import Plane, scatter, tapped
 from digitviz.analysis.thumbnails import thumbnails
 from digitviz.datasets import APP
 from digitviz.figures import embedding
@@ -93,6 +93,4 @@ def test_a_tap_on_a_classs_name_finds_that_class(label):
     drawing = embedding.scatter(scatter(RUN, Plane("hidden1")), embedding.Marks()).markup
     pins = re.findall(r'left:([\d.]+)%;top:([\d.]+)%"><span class="class"', drawing)
     tap = tuple(round(10 * float(share)) for share in pins[label])
-    chosen = embedding.selection(selection(RUN, Plane("hidden1"), (), (tap,)))
-    found = re.findall(r'title="Number \d+: (\d)', chosen.markup)
-    assert (len(found), found.count(str(label)) >= 10) == (12, True)
+    assert RUN.test.labels[tapped(scatter(RUN, Plane("hidden1")), (), (tap,))] == label

@@ -30,6 +30,8 @@ VIEWS = {  # each with words that come late on it
     "/Units?layer=hidden1&epoch=0&sort=class": "Which classes each",
     "/Embedding?mistakes=1&images=1&pick=0,0,1000,0,500,1000&image=2": "Test image 2 is",
     "/Embedding?layer=pixels&classes=0,1&pick=500,500&x=6": "Really confused",
+    "/Embedding?solid=1&point=3&classes=1": "Test image 3 and its neighbours",
+    "/Embedding?tsne=1&live=1&zoom=200,200,700,700&images=1&point=3": "Really confused",
     "/Mistakes?shares=1&diagonal=0&versus=digits-linear&cell=0,0": "Precision",
     "/Playground?view=shuffle&guess=same": "Four scores|Train it on natural",
     "/Playground?view=why": "Check it|Train it on natural",

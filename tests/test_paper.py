@@ -82,7 +82,7 @@ def test_a_sentence_calls_the_signs_by_the_colours_that_are_printed(saved):
 
 
 @pytest.mark.parametrize(
-    "name", ["units", "selectivity", "embedding", "confusion", "curves", "shift_map", "network", "images"]
+    "name", ["units", "selectivity", "embedding", "tsne", "confusion", "curves", "shift_map", "network", "images"]
 )
 def test_grey_has_no_colour(saved, name):
     assert np.ptp(saved(getattr(plot, name)(RUN), "png", grey=True), axis=-1).max() == 0
@@ -133,6 +133,7 @@ def test_hostile_class_names_stay_text(saved, tmp_path, grey):
     for figure in (
         plot.confusion(run),
         plot.embedding(run),
+        plot.neighbours(run, 0),
         plot.network(run),
         plot.images(run),
         plot.selectivity(run),

@@ -19,7 +19,9 @@ RUN, LINEAR = digitviz.load("digits-mlp"), digitviz.load("digits-linear")
 
 
 def draw(name, run):
-    return getattr(plot, name)(run, *{"unit": [0], "node": [0], "comparison": [run.at(0)]}.get(name, []))
+    return getattr(plot, name)(
+        run, *{"unit": [0], "node": [0], "neighbours": [0], "comparison": [run.at(0)]}.get(name, [])
+    )
 
 
 def frames(figure):

@@ -38,6 +38,11 @@ def features(model: Network, layer: str, images: Tensor) -> Tensor:
     return output.flatten(1)
 
 
+def is_averaged(model: Network, layer: str) -> bool:
+    blank = torch.zeros(1, *model.shape)
+    return features(model, layer, blank).numel() < model.values_at(blank, layer).numel()
+
+
 class Embedding(Record):
     points: np.ndarray  # (test images, COMPONENTS); zero beyond the layer's own number of features
     variance: np.ndarray  # the share that each component keeps
@@ -49,8 +54,7 @@ class Embedding(Record):
 def embed(run: Run, layer: str) -> Embedding:
     model, found = run.model, components(run, layer)
     points = torch.cat(list(sweep(run.test, lambda images: _project(model, layer, found, images))))
-    whole = model.values_at(torch.zeros(1, *model.shape), layer).numel()
-    return Embedding(points.numpy(), found[-1], len(found) - 2, averaged=whole > len(found) - 2)
+    return Embedding(points.numpy(), found[-1], len(found) - 2, is_averaged(model, layer))
 
 
 def project(run: Run, layer: str, images: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from digitviz.analysis.embedding import embed, features
+from digitviz.analysis.embedding import embed, features, is_averaged
 from digitviz.analysis.responses import sweep
 from digitviz.analysis.tsne_fit import fit, fit_in_a_process
 from digitviz.cache import Record, is_stored, recorded, stored
@@ -22,11 +22,12 @@ class Tsne(Record):
     points: np.ndarray  # (those images, 2)
     kept: float  # the share of their nearest neighbours in the layer that are also their nearest in the picture
     kept_by_pca: float  # the same for the first two principal components
+    averaged: bool  # whether the layer's maps were averaged down
 
 
 @recorded
 def tsne(run: Run, layer: str) -> Tsne:
-    return _record(run, tsne_places(_view(run, layer), layer))
+    return _record(run, layer, tsne_places(_view(run, layer), layer))
 
 
 def is_ready(run: Run, layer: str) -> bool:
@@ -34,7 +35,7 @@ def is_ready(run: Run, layer: str) -> bool:
 
 
 def tsne_as_a_job(run: Run, layer: str, tell: Callable[[float], None]) -> Tsne:
-    return _record(run, _places(run, layer, partial(fit_in_a_process, tell=tell)))
+    return _record(run, layer, _places(run, layer, partial(fit_in_a_process, tell=tell)))
 
 
 @stored(version=1)
@@ -67,8 +68,9 @@ def _places(run: Run, layer: str, fit: Callable[[np.ndarray, np.ndarray], np.nda
     return np.vstack([places, [neighbours_kept(rows, places), neighbours_kept(rows, start)]]).astype(np.float32)
 
 
-def _record(run: Run, found: np.ndarray) -> Tsne:
-    return Tsne(sample(run), found[:-1], *found[-1].tolist())
+def _record(run: Run, layer: str, found: np.ndarray) -> Tsne:
+    kept, kept_by_pca = found[-1].tolist()
+    return Tsne(sample(run), found[:-1], kept, kept_by_pca, is_averaged(run.model, layer))
 
 
 def _view(run: Run, layer: str) -> Run:

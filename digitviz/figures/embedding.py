@@ -32,18 +32,19 @@ class Marks:
 @drawn
 def summary(found: Scatter) -> Html:
     embedding, plane, count = found.embedding, found.plane, len(found.points)
-    what = {"pixels": "its pixels", "output": "its scores"}.get(plane.layer, f"what {plane.layer} makes of it")
+    what = {"pixels": "pixels", "output": "scores"}.get(plane.layer, f"{plane.layer} sees them")
     images = f"{count:,} test images" if count == found.total else f"{count:,} of the {found.total:,} test images"
-    opening = f"{images}, each placed by {what}{found.subject.circumstances}. The picture keeps "
+    opening = f"{images}, as {what}{found.subject.circumstances}. The picture keeps "
+    averaged = embedding.averaged and " The layer's maps were first averaged down."
     if isinstance(embedding, Tsne):
         kept = strong(f"{percent(embedding.kept, 0)} of their {min(NEIGHBOURS, count - 1)} nearest neighbours")
-        return lead(opening, kept, f" (PCA: {percent(embedding.kept_by_pca, 0)}).")
+        return lead(opening, kept, f" (PCA: {percent(embedding.kept_by_pca, 0)}).", averaged)
     shares = embedding.variance[sorted(set(plane.axes))]
     return lead(
         opening,
         strong(f"{percent(min(shares.sum(dtype=float).round(6), 1))} of the variance"),
         f" of {embedding.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
-        embedding.averaged and " To get so few, neighbouring places were first averaged.",
+        averaged,
     )
 
 
@@ -54,10 +55,9 @@ def dot_size(found: Scatter) -> float:
 def _plot(found: Scatter, zoom: Trace = WHOLE) -> Plot:
     (left, top), (right, bottom) = found.places(zoom).tolist()
     if isinstance(found.embedding, Tsne):
-        across, up = "t-SNE 1", "t-SNE 2"
-    else:
-        variance, axes = found.embedding.variance, (found.plane.x, found.plane.y)
-        across, up = (f"Component {axis + 1}: {variance[axis]:.1%} of the variance" for axis in axes)
+        return Plot(Axis("t-SNE 1", left, right, "bare"), Axis("t-SNE 2", bottom, top, "bare"))  # numbers would mislead
+    variance, axes = found.embedding.variance, (found.plane.x, found.plane.y)
+    across, up = (f"Component {axis + 1}: {variance[axis]:.1%} of the variance" for axis in axes)
     return Plot(Axis(across, left, right), Axis(up, bottom, top))
 
 

@@ -48,10 +48,11 @@ def tools(live: bool, solid: bool, drag: str) -> Html:
 
 
 def scene(
-    found: Scatter, marks: Marks, near: LayerNeighbours | None, faint: bool, drag: str, sources: Sources
+    found: Scatter, marks: Marks, near: LayerNeighbours | None, pictured: bool, drag: str, sources: Sources
 ) -> Html:
     classes, plane = found.subject.classes, found.plane
     places = _thousandths(found, np.array(list(middles(found).values()))).round().tolist()
+    is_faint = near or marks.mistakes or (pictured and not plane.solid)
     described = {
         **sources._asdict(),
         "classes": [{"name": name, "colour": class_colour(label)} for label, name in enumerate(classes)],
@@ -64,9 +65,9 @@ def scene(
         "picked": marks.classes,
         "mistakes": marks.mistakes,
         "near": near.gallery.indices if near else [],
-        "opacity": 0.3 if near or marks.mistakes or (faint and not plane.solid) else 0.85,
+        "opacity": 0.3 if is_faint else 1 if plane.solid else 0.85,  # only opaque points hide those behind them
         "size": dot_size(found),
-        "rounds": 1 if plane.solid else ROUNDS,
+        "rounds": ROUNDS,
         "solid": plane.solid,
         "aspect": ASPECT,
         "steps": STEPS,

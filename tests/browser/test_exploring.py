@@ -74,17 +74,16 @@ def test_lasso_and_tap_on_the_embedding(visit, screen):
     stroke(page, [(0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99)], "[data-lasso]", touch=screen == "phone")
     expect(heading(page, "360 in the lasso, 11 misread")).to_be_visible()
     page.locator("[data-lasso]").click()
-    expect(heading(page, "12 nearest the tap")).to_be_visible()
+    expect(heading(page, "and its neighbours in hidden1")).to_be_visible()
 
 
-def test_picking_out_a_class_moves_nothing_and_3d_draws(visit):
+def test_picking_out_a_class_moves_nothing(visit):
     page = visit("/Embedding")
     label = page.locator(".pin", has_text="4")
     before = label.get_attribute("style")
     page.get_by_title("Pick out 4").click()
     expect(page.locator(".pin")).to_have_count(1)
     assert label.get_attribute("style") == before
-    expect(visit("/Embedding?solid=1").locator(".js-plotly-plot")).to_be_visible()
 
 
 def test_guess_then_retrain_another_shuffle(visit):

@@ -108,8 +108,9 @@ class Walker:
 
 @pytest.mark.parametrize("way", ["quick", "slow", "restarted"])
 def test_a_random_walk(visit, slowly, fresh, way):
-    page = slowly("/", "phone", fresh) if way == "slow" else visit("/", at=fresh)
-    walker, stranger, journey = Walker(page, f"{SEED} {way}"), visit("/", at=fresh), []
+    device = "phone" if way == "slow" else "projector"
+    page = (slowly if way == "slow" else visit)("/", device, fresh)
+    walker, stranger, journey = Walker(page, f"{SEED} {way}"), visit("/", device, fresh), []
     for step in range(STEPS):
         if step % 3 == 0:
             walker.turn_the_page()

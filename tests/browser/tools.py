@@ -135,9 +135,10 @@ def download(page, name):
 def screen(page):
     """Every figure, sentence and control's shown value, one to a line."""
     return page.evaluate("""() => [document.title, ...[...document.querySelectorAll(".stMain .dv *")].map((element) => {
+        if (element.matches("live-scatter *")) return "" // plotly's own, with random names
         const names = element.getAttributeNames().filter((name) => !["tabindex", "open"].includes(name)).sort()
         const words = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data)
         const shown = element.dataset.key && (element.type === "checkbox" ? element.checked : element.value)
         const attributes = names.map((name) => `${name}=${element.getAttribute(name)}`)
         return [element.tagName, ...attributes, ...words, shown].join(" ")
-    })]""")
+    }).filter(Boolean)]""")

@@ -86,12 +86,14 @@ class Axis:
     title: str
     low: float
     high: float
-    form: str = "g"  # of the ticks; "d" keeps them whole, and "log" makes the values powers of ten
+    form: str = "g"  # of the ticks; "d" keeps them whole, "log" makes the values powers of ten, and "bare" has none
 
     def place(self, values: Any) -> Any:
         return (np.asarray(values) - self.low) * (1000 / ((self.high - self.low) or 1))
 
     def ticks(self) -> dict[float, str]:
+        if self.form == "bare":
+            return {}
         rough = (self.high - self.low) / 6 or 1
         step = next(size for times in (1, 2, 5, 10) if (size := times * 10 ** math.floor(math.log10(rough))) >= rough)
         step = max(step, 1) if self.form in ("d", "log") else step
@@ -133,7 +135,7 @@ class Plot:
             for at, text in self.y.ticks().items()
         ]
         drawing = tag("svg", marks, viewBox="0 0 1000 1000", preserveAspectRatio="none", aria_hidden="true")
-        area = tag(f"div.area.{shape}", up, across, drawing, pins, **attributes)
+        area = tag(f"div.area.{shape}", tag("div.ticks", up, across), drawing, pins, **attributes)
         return tag("div.plot", tag("span.y-title", self.y.title), area, tag("span.x-title", self.x.title))
 
 

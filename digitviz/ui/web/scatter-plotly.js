@@ -1,12 +1,12 @@
 // A scene as plotly's traces and layout.
-const FIRST_EYE = [70, -125, 65]
+const FIRST_EYE = [85, -150, 70]
 let eyeInHand = null // while the scatter is being turned
 
 const pointsOf = (places, images) => Object.fromEntries(places.map((along, axis) => ["xyz"[axis], Float32Array.from(images, (image) => along[image])]))
 const dotScale = () => Math.min(Math.max(plotBox.clientWidth / 600, 0.6), 1)
 
 function tracesOf(places) {
-  const [type, scale] = scene.solid ? ["scatter3d", 0.6 * dotScale()] : ["scattergl", dotScale()]
+  const [type, scale] = scene.solid ? ["scatter3d", 0.5 * dotScale()] : ["scattergl", dotScale()]
   const traces = scene.groups.map(({ images, colour, size, opacity, ring, backdrop }) => ({
     type,
     mode: "markers",
@@ -29,32 +29,36 @@ function flatLayout() {
   }
 }
 
-function solidLayout(names) {
+function camera() {
   const asked = listIn(query().get("camera")).map(Number)
   const [x, y, z] = (asked.length === 3 && asked.every(Number.isFinite) && asked.some(Boolean) ? asked : FIRST_EYE).map((part) => part / 100)
+  return { eye: eyeInHand ?? { x, y, z }, center: { x: 0, y: 0, z: -0.15 } }
+}
+
+function solidLayout() {
   const axis = (text) => ({ title: { text }, range: [0, 1000], showticklabels: false, showspikes: false, zeroline: false, gridcolor: colourOf("line") })
   const name = ({ label, text, place: [x, y, z] }) => ({
     ...{ x, y, z, text: `<b>${text}</b>`, showarrow: false, font: { size: 17, color: colourOf("text") } },
-    ...{ bgcolor: colourOf("paper"), bordercolor: scene.classes[label].colour, borderwidth: 2, borderpad: 2 },
+    ...{ bgcolor: colourOf("paper"), bordercolor: scene.classes[label].colour, borderwidth: 2, borderpad: 3 },
   })
   return {
     scene: {
       ...Object.fromEntries(scene.titles.map((text, place) => [`${"xyz"[place]}axis`, axis(text)])),
       aspectmode: "manual",
       aspectratio: { x: scene.aspect, y: 1, z: 1 },
-      camera: { eye: eyeInHand ?? { x, y, z }, center: { x: 0, y: 0, z: -0.1 } },
-      annotations: names.filter(({ label }) => !scene.picked.length || scene.picked.includes(label)).map(name),
+      camera: camera(),
+      annotations: scene.names.filter(({ label }) => !scene.picked.length || scene.picked.includes(label)).map(name),
     },
   }
 }
 
-async function plotAt(places, names = scene.names) {
+async function plotAt(places) {
   const layout = {
-    ...(scene.solid ? solidLayout(names) : flatLayout()),
+    ...(scene.solid ? solidLayout() : flatLayout()),
     width: plotBox.clientWidth,
     height: plotBox.clientHeight,
     margin: { l: 0, r: 0, t: 0, b: 0 },
-    font: { family: "inherit", size: 14, color: colourOf("muted") },
+    font: { family: getComputedStyle(plotBox).fontFamily, size: 14, color: colourOf("muted") },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     showlegend: false,

@@ -27,7 +27,7 @@ EXPLAINED = folded(
     misreading="“These two classes overlap, so the network confuses them.” The picture is a shadow of a space with "
     "many more dimensions, and classes that overlap in it can lie far apart there. The confusion matrix decides. "
     "And of t-SNE: “This cluster is tight, and far from that one.” It evens out density and hardly looks at long "
-    "distances, so sizes and gaps mean little. Nor do clusters prove any learning: try the layer “pixels”.",
+    "distances, so sizes and gaps mean little. Nor do clusters prove any learning: pixels can have them too.",
 )
 AXES = {axis: f"Component {axis}" for axis in range(1, COMPONENTS + 1)}
 
@@ -53,7 +53,9 @@ def embedding_page(run: Run) -> None:
     marks = figures.Marks(address.indices("classes", len(classes)), mistakes, zoom())
     trace = address.pairs("pick", 1001)
     lasso, tap = (trace, ()) if len(trace) > 2 else ((), trace)
-    point = address.index("point", len(run.test), tapped(found, marks.classes, tap) if tap else None)
+    point = address.index("point", len(run.test), None)
+    if point is None and tap and (point := tapped(found, marks.classes, tap)) is not None:
+        browser.amend({"point": point})  # so that it is followed through layers and epochs
     near = None if point is None else layer_neighbours(run, found, point)
     with summary:
         show("summary", figures.summary(found))
@@ -64,7 +66,7 @@ def embedding_page(run: Run) -> None:
         sources = interactive.Sources(files.plotly_address(), files.images_address(run), run.model.shape)
         scene = interactive.scene(found, marks, near, images, drag, sources) if live else None
         pictured = spread_images(run, found, marks.classes, marks.zoom) if images else None
-        tools = interactive.tools(live, solid, drag)
+        tools = interactive.tools(live, solid, drag, marks.zoom != figures.WHOLE)
         show("scatter", figures.scatter(found, marks, lasso, pictured, near, scene, tools))
     with right:
         chosen = selection(run, found, marks.classes, lasso, address.read("page", int, 0))

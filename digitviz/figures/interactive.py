@@ -40,10 +40,10 @@ def methods(solid: bool, tsne: bool) -> Html:
 
 
 @drawn
-def tools(live: bool, solid: bool, drag: str) -> Html:
+def tools(live: bool, solid: bool, drag: str, zoomed: bool) -> Html:
     switch = not solid and widgets.switch("Interactive", "live", live, "Hover, zoom and pan. It fetches 3 MB, once.")
     drags = live and not solid and widgets.segments("A drag", "drag", DRAGS, drag)
-    reset = button("chip", {"zoom": "", "camera": ""}, "Show all of it, as at first", "Reset")
+    reset = (live or zoomed) and button("chip", {"zoom": "", "camera": ""}, "Show all of it, as at first", "Reset")
     return tag("div.scatter-tools.hint", drags, reset, switch)
 
 

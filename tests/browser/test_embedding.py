@@ -22,9 +22,9 @@ PAINTED = """(canvas) => {
 }"""
 
 
-def shares(run):
+def shares(run, layer="hidden1"):
     """Where each test image belongs, from the top left of the frame."""
-    found = scatter(run, Plane("hidden1"))
+    found = scatter(run, Plane(layer))
     return np.abs((found.points - found.low) / (found.high - found.low) - [0, 1])
 
 
@@ -108,15 +108,14 @@ def test_zoom_and_pan_are_in_the_address_and_a_lasso_takes_what_it_shows(visit):
     page.reload()
     stroke(at_rest(page), [(0, 0), (0.999, 0), (0.999, 0.999), (0, 0.999), (0, 0.01)], AREA)
     count = int(heading(page, "in the lasso").inner_text().split()[0])
-    assert count == pytest.approx(((PLACES > [left, top]) & (PLACES < [right, bottom])).all(1).sum(), abs=3)
+    assert count == pytest.approx(sum(left < x < right and top < y < bottom for x, y in PLACES), abs=3)
     press(page, "Reset")
     expect(hover(at_rest(page), PLACES[LONELY])).to_contain_text(f"Test image {LONELY}")
 
 
 def test_points_glide_from_their_old_places_to_their_new(visit):
     painted = glide_to(at_rest(visit("/Embedding?layer=output")), "hidden1")
-    found = scatter(RUN, Plane("output"))
-    old = np.abs((found.points - found.low) / (found.high - found.low) - [0, 1])
+    old = shares(RUN, "output")
     for milliseconds, done in ((0, 0), (325, 0.75), (649, 1)):
         apart = distances(old + done * (PLACES - old), painted(milliseconds))
         assert apart.min(1).max() < 0.005 and apart.min(0).max() < 0.015
@@ -167,8 +166,8 @@ def test_class_names_stay_text(visit, fresh, monkeypatch):
     monkeypatch.setenv("DIGITVIZ_HOME", str(fresh.home))
     names = tuple(f"<b>{label}</b>&lt;" for label in range(10))
     stored_data.save(replace(RUN.data, name="tags", classes=names))
-    runs.save(run := digitviz.train(Recipe(data="tags", epochs=1)), "tags")
-    page = at_rest(visit("/Embedding?net=tags", at=fresh))
+    runs.save(run := digitviz.train(Recipe(data="tags", epochs=1)), "tagged")
+    page = at_rest(visit("/Embedding?net=tagged", at=fresh))
     expect(hover(page, shares(run)[0])).to_contain_text("</b>&lt;, read as <b>")
     press(page, "3-D")
     expect(page.locator(".annotation-text")).to_have_text(names)

@@ -75,6 +75,9 @@ def test_lasso_and_tap_on_the_embedding(visit, screen):
     expect(heading(page, "360 in the lasso, 11 misread")).to_be_visible()
     page.locator("[data-lasso]").click()
     expect(heading(page, "and its neighbours in hidden1")).to_be_visible()
+    settle(page)
+    choose(page, "Layer", "output")
+    expect(heading(page, "and its neighbours in output")).to_be_visible()
 
 
 def test_picking_out_a_class_moves_nothing(visit):

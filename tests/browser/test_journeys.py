@@ -206,11 +206,11 @@ def test_a_slider_stays_under_the_finger_while_the_words_above_it_change(visit):
 
 
 def test_a_swipe_over_the_scatter_keeps_the_selection(visit):
-    page = visit("/Embedding?pick=500,500", "phone")
+    page = visit("/Embedding?point=3", "phone")
     for swipe in ([(0.2, 0.5), (0.9, 0.55)], [(0.5, 0.9), (0.5, 0.1)]):
         stroke(page, swipe, "[data-lasso]", touch=True)
         settle(page)
-        assert query(page) == {"pick": "500,500"}
+        assert query(page) == {"point": "3"}
 
 
 def test_a_held_key_makes_few_steps_of_history(visit):

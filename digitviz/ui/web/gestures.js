@@ -19,6 +19,7 @@ const apart = ([x0, y0], [x1, y1]) => Math.hypot(x1 - x0, y1 - y0)
 
 function lasso(down, area) {
   const points = [] // in thousandths
+  const pointed = down.pointerType === "mouse" ? hoveredImage : null // plotly forgets it at a press
   const line = area.querySelector("svg").appendChild(document.createElementNS("http://www.w3.org/2000/svg", "polyline"))
   line.classList.add("trace")
   const moved = (shares) => {
@@ -33,7 +34,7 @@ function lasso(down, area) {
     const every = Math.ceil(points.length / 100)
     const [left, top, right, bottom] = area.dataset.zoom.split(",").map(Number)
     const unzoomed = ([x, y]) => [left + (x * (right - left)) / 1000, top + (y * (bottom - top)) / 1000].map(Math.round)
-    if (points.length === 1 && hoveredImage !== null) return choosePoint()
+    if (points.length === 1 && pointed !== null) return choosePoint(pointed)
     awaited = area.dataset.lasso
     report([[area.dataset.lasso, `${points.filter((_, place) => place % every === 0).map(unzoomed)}`]])
   })
@@ -74,7 +75,7 @@ function paintStroke(down, pad) {
 function onPointerDown(down) {
   if (down.button || !down.isPrimary) return
   const [area, pad, canvas] = ["[data-lasso]", ".pad", ".st-key-pen, [data-ink]"].map((selector) => down.target.closest(selector))
-  if (area && plotlyDrags()) tapOnPlotly(down, area)
+  if (area && plotlyDrags()) pressOnPlotly(down, area)
   else if (area) lasso(down, area)
   else if (pad) paintStroke(down, pad)
   else if (canvas) penStroke(down)

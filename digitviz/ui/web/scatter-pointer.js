@@ -34,26 +34,31 @@ function showHover(image) {
   tooltip.style = `--c:${written.colour};left:${x}px;top:${y}px;translate:${beside(x, plotBox.clientWidth)} ${beside(y, plotBox.clientHeight)}`
 }
 
-function choosePoint() {
+function choosePoint(image) {
   awaited = "point"
-  report([["pick", ""], ["point", hoveredImage]])
+  report([["pick", ""], ["point", image]])
 }
 
-// plotly's own click misses fingers, and in 3-D it also fires at the start of a turn.
-function tapOnPlotly(down, area) {
-  const hover = () => down.target.dispatchEvent(new MouseEvent("mousemove", { clientX: down.clientX, clientY: down.clientY, bubbles: true }))
-  const path = []
-  if (down.pointerType !== "mouse") hover()
+// plotly tells nothing of fingers, and in 3-D its own click also fires at the start of a turn.
+function pressOnPlotly(down, area) {
+  const [path, byFinger] = [[], down.pointerType !== "mouse"]
+  if (byFinger) {
+    showHover(null)
+    down.target.dispatchEvent(new MouseEvent("mousemove", { clientX: down.clientX, clientY: down.clientY, bubbles: true }))
+  }
   const pointed = hoveredImage // plotly forgets it at a press
   drag(down, area, (point) => path.push(point), (lifted) => {
-    if (!lifted || path.some((point) => apart(point, path[0]) > 0.012)) return
-    hoveredImage ??= pointed
-    if (hoveredImage !== null) choosePoint()
+    const [moved, image] = [path.some((point) => apart(point, path[0]) > 0.012), hoveredImage ?? pointed]
+    if (lifted && !moved && image !== null) choosePoint(image)
+    if (moved && byFinger && scene?.solid) {
+      eyeInHand = plotBox._fullLayout.scene._scene.getCamera().eye // plotly has no public way to ask
+      reportView()
+    }
   })
 }
 
 function reportView() {
-  if (!scene) return
+  if (!scene || (scene.solid && !eyeInHand)) return // a mere click turns nothing
   const within = (value, low, high) => Math.round(Math.min(Math.max(value, low), high))
   let view
   if (scene.solid) view = ["camera", ["x", "y", "z"].map((axis) => Math.round(100 * eyeInHand[axis]))]
@@ -79,8 +84,7 @@ function listenToPlotly() {
   }
   plotBox.on("plotly_relayouting", moving)
   plotBox.on("plotly_relayout", (changes) => {
-    if (scene.solid && !eyeInHand) return // a mere click
-    moving(changes)
+    if (!scene.solid || eyeInHand) moving(changes)
     viewTimer = setTimeout(reportView, 150) // a wheel sends many
   })
   plotBox.on("plotly_hover", ({ points: [{ data, pointNumber }] }) => passing || showHover(data.meta.images[pointNumber]))

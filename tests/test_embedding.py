@@ -14,7 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 import digitviz
 from digitviz import plot
 from digitviz.analysis import tsne, tsne_fit
-from digitviz.analysis.embedding import features, layers_of
+from digitviz.analysis.embedding import layers_of
 from digitviz.analysis.layer_neighbours import layer_neighbours
 from digitviz.analysis.scatter import Plane, scatter, selection
 from digitviz.rebuild import WITH_TSNE
@@ -46,11 +46,13 @@ def test_tsne_parts_clusters_that_its_start_had_mixed():
 def test_the_shipped_maps_are_ready_and_belong_to_their_weights(name):
     run = digitviz.load(name)
     assert all(tsne.is_ready(run.at(epoch), layer) for epoch in run.epochs for layer in layers_of(run))
-    for then in (run, run.at(run.epochs[0])):
-        found = tsne.tsne(then, "output")
-        rows = features(then.model, "output", torch.tensor(then.test[found.indices].images)).numpy()
-        assert tsne.neighbours_kept(rows, found.points) == pytest.approx(found.kept, abs=0.005)
-        assert found.kept > found.kept_by_pca
+    found = tsne.tsne(run, "output")
+    kept = tsne.neighbours_kept(values(run, "output", found.indices), found.points)
+    assert found.kept_by_pca < found.kept == pytest.approx(kept, abs=0.005)
+
+
+def test_a_layer_that_tells_nothing_apart_is_not_said_to_keep_neighbours():
+    assert "at epoch 0. They all fall on one point." in words(visit("/Embedding?net=mnist-linear&tsne=1&epoch=0"))
 
 
 def test_the_job_reports_its_progress_and_finds_what_a_notebook_does():
@@ -81,7 +83,7 @@ def test_neighbours_are_those_of_a_search_through_everything(name, layer):
     rows = np.vstack([values(run, layer, part) for part in np.array_split(picture.indices, 20)])
     for image in (0, 8, 247):
         distances, found = np.linalg.norm(rows - rows[image], axis=1), layer_neighbours(run, picture, image)
-        assert found.gallery.indices.tolist() == distances.argsort()[:11].tolist()
+        assert found.gallery.indices == distances.argsort()[:11].tolist()
         assert found.distances == pytest.approx(np.sort(distances)[:11], rel=1e-4)
         on_the_plane = np.linalg.norm(picture.points - picture.points[image], axis=1).argsort()[1:11]
         assert found.near_in_picture == len(set(on_the_plane) & set(found.gallery.indices))
@@ -92,7 +94,7 @@ def test_a_sample_keeps_the_images_own_numbers():
     run = digitviz.load("mnist-linear")
     picture = scatter(run, Plane("output"), tsne.tsne(run, "output"))
     wrong = run.predict(run.test[picture.indices].images).argmax(1) != run.test.labels[picture.indices]
-    assert selection(run, picture, (), ()).gallery.indices.tolist() == picture.indices[wrong][:24].tolist()
+    assert selection(run, picture, (), ()).gallery.indices == picture.indices[wrong][:24].tolist()
     outsider = min(set(range(len(run.test))) - set(picture.indices))
     assert layer_neighbours(run, picture, outsider).near_in_picture is None
     assert plot.tsne(run).data["image"].tolist() == picture.indices.tolist()

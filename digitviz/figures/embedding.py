@@ -34,7 +34,10 @@ def summary(found: Scatter) -> Html:
     embedding, plane, count = found.embedding, found.plane, len(found.points)
     what = {"pixels": "pixels", "output": "scores"}.get(plane.layer, f"{plane.layer} sees them")
     images = f"{count:,} test images" if count == found.total else f"{count:,} of the {found.total:,} test images"
-    opening = f"{images}, as {what}{found.subject.circumstances}. The picture keeps "
+    opening = f"{images}, as {what}{found.subject.circumstances}. "
+    if not np.ptp(embedding.points, axis=0).any():
+        return lead(opening, "They all fall on ", strong("one point"), ".")
+    opening += "The picture keeps "
     averaged = embedding.averaged and " The layer's maps were first averaged down."
     if isinstance(embedding, Tsne):
         kept = strong(f"{percent(embedding.kept, 0)} of their {min(NEIGHBOURS, count - 1)} nearest neighbours")

@@ -65,7 +65,8 @@ def _plot(found: Scatter, zoom: Trace = WHOLE) -> Plot:
 
 
 def _in_sight(plot: Plot, points: np.ndarray) -> np.ndarray:
-    return ((points >= [plot.x.low, plot.y.low]) & (points <= [plot.x.high, plot.y.high])).all(-1)
+    x, y = points.T
+    return (plot.x.low <= x) & (x <= plot.x.high) & (plot.y.low <= y) & (y <= plot.y.high)
 
 
 @drawn
@@ -117,7 +118,7 @@ def _spokes(found: Scatter, plot: Plot, near: LayerNeighbours) -> Html:
     ends = found.points[rows, :2]
     return tag(
         "g.spokes",
-        [plot.line(*np.transpose([start, end]), "var(--text)", "thin") for start in hub for end in ends],
+        [plot.line([x0, x1], [y0, y1], "var(--text)", "thin") for x0, y0 in hub for x1, y1 in ends],
         plot.dots(ends, "var(--text)", 11),
         plot.dots(hub, "var(--text)", 19),
         [plot.dots([end], class_colour(label), 7) for end, label in zip(ends, found.labels[rows], strict=True)],

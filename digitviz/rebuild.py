@@ -10,6 +10,7 @@ from sklearn.model_selection import train_test_split
 from digitviz import datasets
 from digitviz.analysis.embedding import PIXELS, components
 from digitviz.analysis.optimised import optimised_inputs
+from digitviz.analysis.tsne import tsne_places
 from digitviz.analysis.units import ablations, has_weights, measure_all
 from digitviz.playground.shift import offset_map
 from digitviz.recipe import SHIPPED
@@ -17,6 +18,8 @@ from digitviz.run import Run
 from digitviz.server import process
 from digitviz.store import folders, runs
 from digitviz.training.trainer import train
+
+WITH_TSNE = ("digits-mlp", "mnist-linear", "mnist-mlp", "mnist-cnn")
 
 
 def split_digits() -> dict[str, np.ndarray]:
@@ -45,6 +48,14 @@ def measure_everything(run: Run) -> None:
                 optimised_inputs(epoch, hidden.name)
 
 
+def measure_tsne(run: Run) -> None:
+    """Of every layer at every epoch, so that Play never stops at a button."""
+    tsne_places(run, PIXELS)
+    for epoch in map(run.at, run.epochs):
+        for layer in run.model.layers:
+            tsne_places(epoch, layer)
+
+
 def rebuild(names: list[str], keep_weights: bool) -> None:
     # Stored runs know their data by this file's digest, so one that is there stays byte for byte.
     if not (path := datasets.ARTIFACTS / "digits.npz").exists():
@@ -53,6 +64,8 @@ def rebuild(names: list[str], keep_weights: bool) -> None:
         run = runs.load(name) if keep_weights else train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
         run.measurements.clear()
         measure_everything(run)
+        if name in WITH_TSNE:
+            measure_tsne(run)
         folder = folders.network_folder(name)
         shutil.rmtree(folder, ignore_errors=True)
         runs.write(run, folder)

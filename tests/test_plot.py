@@ -20,7 +20,9 @@ OF_A_RUN = [name for name in plot.__all__ if name != "four_pixels"]
 
 
 def draw(name, run):
-    return getattr(plot, name)(run, *{"unit": [0], "node": [0], "comparison": [run.at(0)]}.get(name, []))
+    return getattr(plot, name)(
+        run, *{"unit": [0], "node": [0], "neighbours": [0], "comparison": [run.at(0)]}.get(name, [])
+    )
 
 
 def frames(figure):

@@ -174,7 +174,7 @@ class Visitor:
     async def click(self, figure: str) -> float:
         """Click anything in a figure. Adding to a list is taken for starting one."""
         if "data-lasso" in figure:
-            return await self.set({"pick": f"{self.random.randrange(1000)},{self.random.randrange(1000)}"})
+            return await self.set({"pick": f"{self.random.randrange(1000)},{self.random.randrange(1000)}", "point": ""})
         intent = parse_qsl(html.unescape(self.random.choice(_INTENT.findall(figure))), keep_blank_values=True)
         return await self.set({key.rpartition(":")[2]: value for key, value in intent})
 

@@ -56,7 +56,7 @@ KEYS = {
     "drag": Key("What a drag on it does: lasso, zoom or pan."),
     "zoom": Key("The corners of the part that is shown, in thousandths.", ("net", "layer", "x", "y", "solid", "tsne")),
     "camera": Key("Where the 3-D scatter is seen from, in hundredths.", ("solid",)),
-    "point": Key("The test image whose neighbours are shown.", ("net", "pick")),
+    "point": Key("The test image whose neighbours are shown.", ("net",)),
     "classes": Key("The classes that are picked out."),
     "mistakes": Key("Whether mistakes are marked."),
     "images": Key("Whether images are the marks."),

@@ -94,6 +94,18 @@ def test_a_click_opens_the_neighbours_and_they_follow_to_another_layer(visit):
     expect(heading(page, "11 misread")).to_be_visible()
 
 
+def test_on_the_still_picture_a_tapped_point_outlasts_an_epoch_and_gives_way_to_a_lasso(visit):
+    page = visit("/Embedding?point=0", "phone")
+    box = page.locator(AREA).bounding_box()
+    page.locator(AREA).tap(position=dict(zip("xy", PLACES[LONELY] * [box["width"], box["height"]], strict=True)))
+    expect(heading(page, f"Test image {LONELY} and its neighbours")).to_be_visible()
+    page.locator("[data-key=epoch]").fill("0")
+    expect(heading(page, f"Test image {LONELY} and its neighbours in hidden1 at epoch 0")).to_be_visible()
+    page.locator(AREA).scroll_into_view_if_needed()
+    stroke(page, [(0.1, 0.1), (0.9, 0.1), (0.5, 0.9), (0.1, 0.12)], AREA, touch=True)
+    expect(heading(page, "in the lasso")).to_be_visible()
+
+
 def test_zoom_and_pan_are_in_the_address_and_a_lasso_takes_what_it_shows(visit):
     page = at_rest(visit("/Embedding?drag=zoom"))
     stroke(page, [(0.2, 0.2), (0.7, 0.7)], AREA)

@@ -36,7 +36,7 @@ function lasso(down, area) {
     const unzoomed = ([x, y]) => [left + (x * (right - left)) / 1000, top + (y * (bottom - top)) / 1000].map(Math.round)
     if (points.length === 1 && pointed !== null) return choosePoint(pointed)
     awaited = area.dataset.lasso
-    report([[area.dataset.lasso, `${points.filter((_, place) => place % every === 0).map(unzoomed)}`]])
+    report([[area.dataset.lasso, `${points.filter((_, place) => place % every === 0).map(unzoomed)}`], ["point", ""]])
   })
 }
 

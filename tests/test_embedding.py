@@ -55,8 +55,9 @@ def test_a_layer_that_tells_nothing_apart_is_not_said_to_keep_neighbours():
     assert "at epoch 0. They all fall on one point." in words(visit("/Embedding?net=mnist-linear&tsne=1&epoch=0"))
 
 
-def test_the_job_reports_its_progress_and_finds_what_a_notebook_does():
+def test_the_job_writes_no_file_reports_its_progress_and_finds_what_a_notebook_does(monkeypatch, tmp_path):
     run, shares = digitviz.load("digits-linear"), []
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
     found = tsne.tsne_as_a_job(run, "output", shares.append)
     assert shares == sorted(shares) and 0 < shares[0] < shares[-1] == 1
     assert found.kept == pytest.approx(tsne.tsne(replace(run), "output").kept, abs=0.02)

@@ -4,13 +4,13 @@ That process runs this file, so it imports nothing of digitviz. It can be stoppe
 scikit-learn's 120 MB with it when it ends.
 """
 
+import json
 import os
 import re
 import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from io import BytesIO
 
 import numpy as np
 
@@ -30,20 +30,24 @@ def fit(rows: np.ndarray, start: np.ndarray, verbose: int = 0) -> np.ndarray:
 
 
 def fit_in_a_process(rows: np.ndarray, start: np.ndarray, tell: Callable[[float], None]) -> np.ndarray:
-    """`tell` takes the share done, and stops the work if it raises."""
-    with TemporaryDirectory() as folder:
-        np.savez(Path(folder, "given.npz"), rows=rows, start=start)
-        command, one_core = [sys.executable, "-P", "-u", __file__, folder], os.environ | {"OMP_NUM_THREADS": "1"}
-        with subprocess.Popen(command, env=one_core, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                for line in process.stdout or ():
-                    if step := re.search(r"Iteration (\d+):", line):
-                        tell(int(step[1]) / STEPS)
-            except BaseException:
-                process.kill()
-                raise
-        return np.load(Path(folder, "places.npy"))
+    """`tell` takes the share done, and stops the work if it raises. Pipes keep a visitor's images off the disk."""
+    given = BytesIO()
+    np.savez(given, rows=rows, start=start)
+    command, one_core = [sys.executable, "-P", "-u", __file__], os.environ | {"OMP_NUM_THREADS": "1"}
+    with subprocess.Popen(command, env=one_core, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(given.getvalue())
+            process.stdin.close()
+            for line in process.stdout:
+                if line.startswith(b"[["):
+                    return np.array(json.loads(line), np.float32)
+                if step := re.search(rb"Iteration (\d+):", line):
+                    tell(int(step[1]) / STEPS)
+        finally:
+            process.kill()
+    raise ChildProcessError("The process for t-SNE ended without an answer.")
 
 
 if __name__ == "__main__":
-    np.save(Path(sys.argv[1], "places.npy"), fit(**np.load(Path(sys.argv[1], "given.npz")), verbose=2))
+    print(json.dumps(fit(**np.load(BytesIO(sys.stdin.buffer.read())), verbose=2).tolist()))

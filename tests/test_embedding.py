@@ -35,6 +35,12 @@ def test_neighbours_kept_by_hand():
     assert (tsne.neighbours_kept(groups, -groups), tsne.neighbours_kept(groups, swapped)) == (1, pytest.approx(9 / 11))
 
 
+def test_among_images_on_one_point_any_ten_are_the_nearest():
+    random = np.random.default_rng(0)
+    piles = np.repeat(random.normal(size=(2, 5)), 50, axis=0)
+    assert tsne.neighbours_kept(piles, 1000 * piles[:, :2] + random.normal(size=(100, 2))) == 1
+
+
 def test_tsne_parts_clusters_that_its_start_had_mixed():
     random, cluster = np.random.default_rng(0), np.arange(120) % 3
     rows = (20 * np.eye(8)[cluster] + random.normal(size=(120, 8))).astype(np.float32)

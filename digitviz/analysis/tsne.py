@@ -50,13 +50,17 @@ def sample(run: Run) -> np.ndarray:
 
 
 def neighbours_kept(rows: np.ndarray, places: np.ndarray) -> float:
+    """Any that ties with the last neighbour counts as one: a narrow ReLU layer puts many images on one point."""
     count = min(NEIGHBOURS, len(rows) - 1)
 
-    def nearest(points: np.ndarray) -> torch.Tensor:
+    def distances(points: np.ndarray) -> torch.Tensor:
         centred = torch.from_numpy(points - points.mean(0)).double()
-        return torch.cdist(centred, centred).fill_diagonal_(torch.inf).topk(count, largest=False).indices
+        return torch.cdist(centred, centred).fill_diagonal_(torch.inf)
 
-    return float((nearest(rows)[:, :, None] == nearest(places)[:, None]).sum() / max(count * len(rows), 1))
+    apart, rounding = distances(rows), 1e-6 * float(np.ptp(rows, axis=0).max())
+    furthest = apart.topk(count, largest=False).values[:, -1:]
+    shown = apart.gather(1, distances(places).topk(count, largest=False).indices)
+    return float((shown <= furthest + rounding).sum() / max(count * len(rows), 1))
 
 
 def _places(run: Run, layer: str, fit: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:

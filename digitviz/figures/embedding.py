@@ -8,7 +8,7 @@ from digitviz.analysis.gallery import Gallery
 from digitviz.analysis.layer_neighbours import LayerNeighbours
 from digitviz.analysis.scatter import Overlap, Scatter, Selection, Trace
 from digitviz.analysis.tsne import NEIGHBOURS, Tsne
-from digitviz.analysis.wording import percent
+from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.figures import gallery
 from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars, class_name
@@ -46,7 +46,7 @@ def summary(found: Scatter) -> Html:
     return lead(
         opening,
         strong(f"{percent(min(shares.sum(dtype=float).round(6), 1))} of the variance"),
-        f" of {embedding.dimensions:,} dimensions ({' + '.join(f'{share:.3f}' for share in shares)}).",
+        f" of {counted(embedding.dimensions, 'dimension')} ({' + '.join(f'{share:.3f}' for share in shares)}).",
         averaged,
     )
 
@@ -202,7 +202,7 @@ def neighbours(found: LayerNeighbours) -> Figure:
         f"Test image {shown.indices[0]} and its neighbours in {found.layer}{subject.circumstances}",
         tag("div.neighbours", gallery.test_images(shown)),
         note(
-            f"The nearest {count} of {found.among:,}, in all {found.dimensions:,} dimensions. ",
+            f"The nearest {count} of {found.among:,}, in the layer's {counted(found.dimensions, 'dimension')}. ",
             f"Of its class: {labels[1:].count(labels[0])}. ",
             "It is not in this picture."
             if found.near_in_picture is None

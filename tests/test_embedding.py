@@ -15,7 +15,7 @@ import digitviz
 from digitviz import plot
 from digitviz.analysis import tsne, tsne_fit
 from digitviz.analysis.embedding import layers_of
-from digitviz.analysis.layer_neighbours import layer_neighbours
+from digitviz.analysis.layer_neighbours import layer_neighbours, nearest
 from digitviz.analysis.scatter import Plane, scatter, selection
 from digitviz.rebuild import WITH_TSNE
 from digitviz.server import files
@@ -95,6 +95,16 @@ def test_neighbours_are_those_of_a_search_through_everything(name, layer):
         on_the_plane = np.linalg.norm(picture.points - picture.points[image], axis=1).argsort()[1:11]
         assert found.near_in_picture == len(set(on_the_plane) & set(found.gallery.indices))
         assert found.dimensions == rows.shape[1]
+
+
+def test_the_search_stays_exact_when_its_summaries_say_little(monkeypatch):
+    monkeypatch.setattr("digitviz.analysis.layer_neighbours.DIRECTIONS", 1)
+    monkeypatch.setattr("digitviz.analysis.layer_neighbours.BATCH", 10)
+    run, others = RUN.renamed("with caches of its own"), np.arange(20, len(RUN.test))
+    rows = values(run, "hidden1", slice(None))
+    for image in range(20):
+        distances = np.sort(np.linalg.norm(rows[others] - rows[image], axis=1))
+        assert nearest(run, "hidden1", image, others)[1] == pytest.approx(distances[:10], rel=1e-4)
 
 
 def test_a_sample_keeps_the_images_own_numbers():

@@ -1,4 +1,4 @@
-"""Time and extra memory of each step for the quickest MNIST MLP: as it is, and with ten times the images or the units."""
+"""Time and extra memory of each step for the quickest MNIST MLP: as it is, and with ten times the images or units."""
 
 import tempfile
 import threading

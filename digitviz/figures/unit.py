@@ -38,6 +38,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
     columns = [tag("div.half", tag("h4", name), class_bars(classes, values)) for name, values in found.by_class.items()]
     stages = [_stage(stage, found.subject.clock, own_scale) for stage in found.stages]
     changing = "Its activity" if found.optimised else "From its initial weights on,"
+    meaning: Html | None
     if found.optimised:
         shown = captioned(picture(found.optimised.patch, "Optimised input"), "optimised input")
         meaning = _how_optimised(found.optimised, found.patches)

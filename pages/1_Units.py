@@ -21,8 +21,8 @@ EXPLAINED = folded(
     "image, <i>w</i> has a number for each pixel, and can be drawn. A ReLU is <i>f</i>(<i>z</i>) = max(0, <i>z</i>): "
     "where <i>z</i> is below zero its slope is zero, and no gradient reaches <i>w</i>.",
     misreading="“This hidden unit detects sevens.” Only a linear network's weights are templates of the classes. A "
-    "hidden unit feeds many units of the next layer, and usually answers to several classes: see its bars. A "
-    "filter answers to a patch, in whichever class that turns up.",
+    "hidden unit feeds many units of the next layer, and usually answers to several classes: see its bars. One "
+    "that sees only a patch answers to that patch, in whichever class it turns up.",
 )
 
 

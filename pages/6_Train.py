@@ -82,8 +82,9 @@ def grid_view(run: Run) -> None:
         show("stand-in", stand_in_note(start))
         if form.problems:
             raise UserError(" ".join(form.problems))
-        candidates = grid.recipes(recipe, data)
+        candidates = limits.shortened(grid.recipes(recipe, data), data)
         limits.admit(candidates, data)
+        show("shortened", training.shortened(candidates[0].epochs, recipe.epochs))
         if found := jobs.on_request(f"Train {len(candidates)} networks", "grid", grid.search, tuple(candidates), data):
             show("grid", training.grid(found))
     show("explained", EXPLAINED)

@@ -91,7 +91,7 @@ def expected_notices(address, run):
         return ["A linear network has one best"]
     if "view=grid" in address and linear:
         return ["A linear network has no width"]
-    if "view=grid" in address and run.name.startswith("mnist-cnn"):
+    if "view=grid" in address and run.name == "mnist-cnn-shifted":  # even for one epoch
         return ["The browser's limit is 3,000 billion"]
     if "view=grid" in address and run.name == "wide":
         return ["The browser's limit is 512 units"]
@@ -106,9 +106,7 @@ def visit_all(name):
         found = [notice for notice in notices(app) if "far from the images" not in notice]
         assert len(found) == len(expected) and all(map(str.startswith, found, expected)), (address, found)
         assert expected or re.search(landmark, words(app)), address
-        assert not re.search(
-            r"\b(nan|inf|None|False)\b(?! of the|\. Choose)", re.sub('src="[^"]*"', "", markup(app))
-        ), address
+        assert not re.search(r"\b(nan|inf|None|False)\b(?! of the)", re.sub('src="[^"]*"', "", markup(app))), address
         yield app
 
 
@@ -173,7 +171,15 @@ def test_fashion_mnist_on_every_page():
     stored_data.save(from_path(FASHION, "fashion", options_from(names, "", "", 0)))
     runs.save(digitviz.train(replace(SHIPPED["mnist-mlp"], data="fashion", epochs=1)), "clothes")
     named = [address for address, app in zip(VIEWS, visit_all("clothes"), strict=True) if "Sneaker" in words(app)]
-    assert {urlsplit(address).path for address in named} == {"/", "/Units", "/Embedding", "/Mistakes", "/Playground"}
+    pages = {"/", "/Units", "/Embedding", "/Mistakes", "/Playground", "/Draw"}
+    assert {urlsplit(address).path for address in named} == pages
+
+
+def test_a_grid_that_is_too_long_for_the_browser_trains_for_fewer_epochs_and_says_so():
+    assert "each trains for 10 epochs instead of 20" in words(visit("/Train?view=grid&net=mnist-mlp-shifted"))
+    assert "instead of" not in words(visit("/Train?view=grid&net=mnist-mlp"))
+    (refusal,) = notices(visit("/Train?view=grid&widths=300"))
+    assert "512 units" in refusal and "--epochs" not in refusal
 
 
 @pytest.mark.parametrize(

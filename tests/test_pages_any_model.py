@@ -94,7 +94,7 @@ def test_a_deep_network_is_read_through_some_of_its_layers():
     runs.save(digitviz.train(Recipe(architecture="resnet", filters=(2, 2, 2), epochs=1)), "deep")
     text = words(visit("/?net=deep&node=inner2,1"))
     shown = re.findall(r"((?:halve|inner|block)\d): 2", text)
-    assert (len(shown), shown[0], shown[-1], "inner2" in shown) == (4, "halve1", "block3", False)
+    assert (len(shown), shown[0], shown[-1], "inner2" in shown) == (4, "halve1", "block3", True)
     assert "4 of its 9 hidden layers" in text and "halve2 #" in text
 
 

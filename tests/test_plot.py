@@ -145,7 +145,7 @@ def test_a_wide_layer_comes_in_parts_and_says_so():
         (lambda: plot.network(RUN, -1), "from 0 to 359"),
         (lambda: plot.embedding(RUN, 0), "one of pixels, hidden1, output, not 0"),
         (lambda: plot.units(RUN, 0), "one of hidden1, output, not 0"),
-        (lambda: plot.network(RUN, RUN.test.images[0]), r"not an array of shape \(8, 8\)"),
+        (lambda: plot.neighbours(RUN, RUN.test.images[0]), r"not an array of shape \(8, 8\)"),
         (lambda: plot.images(RUN, torch.tensor([True, False])), "whole number"),
         (lambda: plot.images(RUN, range(300)), "At most 256"),
         (lambda: plot.comparison(RUN, digitviz.load("mnist-mlp")), "same test images"),

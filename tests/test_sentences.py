@@ -127,7 +127,7 @@ def test_a_pooled_convolution_is_no_template():
 @pytest.mark.parametrize("shuffled", [[345, 343], [346, 345]])
 def test_two_seeds_prove_nothing(shuffled):
     natural, shuffled = np.array([349, 348]), np.array(shuffled)
-    found = seeds.ManySeeds(natural, shuffled, Difference.of_scores(shuffled, natural), 360)
+    found = seeds.ManySeeds("a recipe", natural, shuffled, Difference.of_scores(shuffled, natural), 360)
     assert "no evidence" in theorem.seeds(found)
 
 
@@ -175,7 +175,9 @@ def test_compared_matrices_share_a_scale():
 def test_a_flat_loss_looks_flat_and_the_start_is_in_sight():
     def heights(*losses):
         history = [Epoch(number, loss, 0.1, loss, 0.1) for number, loss in enumerate(losses)]
-        points = re.findall('points="([^"]*)"', curves.learning(Curves(tuple(history), "test", False, 3)).markup)[-1]
+        points = re.findall(
+            'points="([^"]*)"', curves.learning(Curves("a network", tuple(history), "test", "epoch", 3)).markup
+        )[-1]
         return [int(point.split(",")[1]) for point in points.split()]
 
     assert np.ptp(heights(2.32, 2.305, 2.31, 2.306)) < 10

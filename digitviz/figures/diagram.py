@@ -67,7 +67,7 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
             ("class", "score", "probability"),
             *zip(subject.classes, reading.scores, reading.probabilities, strict=True),
         ]
-    title = join(_verdict(reading, what), subject.circumstances) if reading else what
+    title = join(_verdict(reading, what), subject.circumstances) if reading else join("At rest. ", hint(what))
     return card(
         title,
         tag("div.night", drawing),

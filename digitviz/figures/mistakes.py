@@ -74,7 +74,9 @@ def cell(found: Gallery, written: int, read: int, key: str = "page", reader: str
     """`reader` names the network, where a page shows more than one."""
     classes, about, when = found.subject.classes, found.subject.title, found.subject.circumstances
     names = class_name(classes, written), " read as ", class_name(classes, read), reader and f" by {reader}"
-    images = gallery.paged(found, key) if found.total else note("None. ", hint("Choose a cell with a number."))
+    images = (
+        gallery.paged(found, key) if found.total else note("There are none. ", hint("Choose a cell with a number."))
+    )
     return card(
         [names, f"{when}: {counted(found.total, 'image')}"], images, about=about, current={"cell": f"{written},{read}"}
     )

@@ -7,7 +7,7 @@ from digitviz.analysis.checks import Checks
 from digitviz.analysis.grid import Grid
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.training import Preview, Result, SoFar
-from digitviz.analysis.wording import percent
+from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.figures import curves, gallery, strips
 from digitviz.figures.toolkit import markup
@@ -55,6 +55,11 @@ def untrained(command: str) -> Html:
     return lead("Press Train to watch this recipe learn.") + note("On the command line: ", tag("code", command))
 
 
+def shortened(epochs: int, usual: int) -> Html | None:
+    words = f"To fit the browser's limit, each trains for {counted(epochs, 'epoch')} instead of {usual}."
+    return note(words) if epochs < usual else None
+
+
 def live(found: SoFar) -> Html:
     if found.weights is None:
         return join(curves.learning(found.curves))
@@ -99,6 +104,7 @@ def grid(found: Grid) -> Html:
         changes = {
             found.setting: spell(found.widths(recipe)),
             "rate": recipe.rate,
+            "epochs": recipe.epochs,
             "validation": recipe.validation or "",
         }
         intent = {"view": "", **changes}  # the rest of the recipe is in the address already

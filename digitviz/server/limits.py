@@ -58,16 +58,26 @@ def admit(recipes: list[Recipe], data: Dataset, copies: int = 1) -> None:
     _refuse_above(math.ceil(work / 1e9), round(MOST_WORK / 1e9), "billion multiply-adds in one job", recipes[-1])
 
 
+def shortened(recipes: list[Recipe], data: Dataset, copies: int = 1) -> list[Recipe]:
+    """The recipes, with their epochs halved until one job may train them. If that is no help, they stay as they are."""
+    for halvings in range(recipes[0].epochs.bit_length()):
+        shorter = [replace(recipe, epochs=recipe.epochs // 2**halvings) for recipe in recipes]
+        if _is_admitted(shorter, data, copies):
+            return shorter
+    return recipes
+
+
 @measured
 def seed_plan(recipe: Recipe, data: Dataset) -> tuple[Recipe, list[int]]:
     """The numbers of seeds that one job may train, each with and without the recipe's shuffle.
 
     If the recipe is too long for even a few seeds, it is given fewer epochs.
     """
-    while recipe.epochs > 1 and not _is_admitted([recipe, recipe], data, FEW_SEEDS):
-        recipe = replace(recipe, epochs=recipe.epochs // 2)
-    admit([recipe, recipe], data)
-    return recipe, [count for count in SEED_COUNTS if _is_admitted([recipe, recipe], data, count)]
+    both_ways, fewest = [recipe, recipe], SEED_COUNTS[0]
+    for count in (FEW_SEEDS, fewest):
+        both_ways = shortened(both_ways, data, count)
+    admit(both_ways, data, fewest)
+    return both_ways[0], [count for count in SEED_COUNTS if _is_admitted(both_ways, data, count)]
 
 
 def _is_admitted(recipes: list[Recipe], data: Dataset, copies: int) -> bool:

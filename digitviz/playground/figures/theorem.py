@@ -11,6 +11,7 @@ from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, answering, card, join, lead, note, side_by_side, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
 from digitviz.figures.toolkit.pixels import Scale, picture
+from digitviz.figures.training import shortened
 from digitviz.playground.seeds import ManySeeds
 from digitviz.playground.shuffle import ROUNDING, MatchedStart, Products
 
@@ -102,11 +103,10 @@ def matched(found: MatchedStart) -> Html:
 
 
 def before_seeds(natural: ImageStrip, shuffled: ImageStrip, stand_in: str, epochs: int, usual_epochs: int) -> Html:
-    shorter = f"To fit the browser's limit, each trains for {counted(epochs, 'epoch')} instead of {usual_epochs}."
     return join(
         lead("One seed proves little. Train from many, on each kind of image: will the two piles of scores differ?"),
         stand_in and note(f"Each is {stand_in}, since your network was trained elsewhere."),
-        epochs < usual_epochs and note(shorter),
+        shortened(epochs, usual_epochs),
         side_by_side(tag("div", strips.images(natural, "Natural")), tag("div", strips.images(shuffled, "Shuffled"))),
     )
 

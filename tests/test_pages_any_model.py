@@ -91,7 +91,7 @@ def test_a_view_that_has_no_meaning_says_so(name, address, said, unsaid):
 
 
 def test_a_deep_network_is_read_through_some_of_its_layers():
-    runs.save(digitviz.train(Recipe(architecture="resnet", filters=(2, 2, 2), epochs=1)), "deep")
+    runs.save(digitviz.train(Recipe(architecture="resnet", filters=(2, 2, 2), activation="tanh", epochs=1)), "deep")
     text = words(visit("/?net=deep&node=inner2,1"))
     shown = re.findall(r"((?:halve|inner|block)\d): 2", text)
     assert (len(shown), shown[0], shown[-1], "inner2" in shown) == (4, "halve1", "block3", True)

@@ -150,7 +150,7 @@ def test_other_data_brings_settings_that_suit_it(visit):
     page = visit("/Train?rate=0.7&seed=3")
     choose(page, "Data", "mnist")
     expect(page.locator("code")).to_have_text("digitviz train mnist-mlp --seed 3")
-    expect(page.get_by_label("Rate")).to_have_value("0.02")
+    expect(page.get_by_label("Rate")).to_have_value("0.4")
 
 
 def test_a_grid_cell_opens_the_recipe_that_it_scored(visit):

@@ -89,7 +89,7 @@ def test_a_timeline_is_scrubbed_and_played(notebook):
     expect(first.locator(".lead:visible")).to_contain_text("349 of 360")
     expect(first.locator("output")).to_have_text("epoch 21")
     first.get_by_role("slider").press("Home")
-    expect(first.locator("h3:visible")).to_have_text("Confusion matrix · digits-mlp at epoch 0")
+    expect(first.locator("h3:visible")).to_have_text("Confusion matrix at epoch 0 · digits-mlp")
     expect(first.locator(".lead:visible")).to_contain_text(
         f"{(RUN.at(0).predict(RUN.test.images).argmax(1) == RUN.test.labels).sum()} of 360"
     )

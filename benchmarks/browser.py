@@ -21,12 +21,12 @@ for (const type of ["pointerup", "keydown", "change"]) addEventListener(type, be
 addEventListener("digitviz:drawn", end, true)
 """
 
-CIRCLING = """async ([x, y, milliseconds]) => {
+CIRCLING = """async (canvas, [x, y, milliseconds]) => {
     let [count, last, start] = [0, null, performance.now()]
     for (let now = start; now < start + milliseconds; now = await new Promise(requestAnimationFrame)) {
         const [angle, radius] = [(now - start) / 300, 80 - 8 * (now - start) / 1000]
         const at = { clientX: x + radius * Math.cos(angle), clientY: y + radius * Math.sin(angle), pointerId: 1 }
-        document.querySelector("canvas.upper-canvas").dispatchEvent(new PointerEvent("pointermove", at))
+        canvas.dispatchEvent(new PointerEvent("pointermove", { ...at, bubbles: true, composed: true }))
         const shown = document.querySelector(".st-key-figure-live .dv").drawn
         count += shown !== last
         last = shown
@@ -86,10 +86,11 @@ def controls(page: Page) -> Iterator[tuple[str, float | None]]:
 
 def live_answers(page: Page, seconds: float = 5) -> float:
     """How many times a second the diagram is drawn anew, while the pen goes round and round."""
-    box = page.locator("canvas.upper-canvas").bounding_box()
+    canvas = page.locator("canvas.upper-canvas")
+    box = canvas.bounding_box()
     page.mouse.move(box["x"] + 220, box["y"] + 140)
     page.mouse.down()
-    count = page.evaluate(CIRCLING, [box["x"] + 140, box["y"] + 140, 1000 * seconds])
+    count = canvas.evaluate(CIRCLING, [box["x"] + 140, box["y"] + 140, 1000 * seconds])
     page.mouse.up()
     return count / seconds
 

@@ -109,7 +109,7 @@ function keepUnderFinger() {
 function onScroll({ target }) {
   if (target !== scroller()) return
   if (finger) finger.top = offsetOf(finger.element)
-  document.documentElement.style.setProperty("--scrolled", `${Math.floor(target.scrollTop)}px`)
+  target.querySelector(".stMainBlockContainer").style.minHeight = `calc(100% + ${Math.floor(target.scrollTop)}px)`
 }
 
 function reveal() {

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import PurePath
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse, Response
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from streamlit import config
 from streamlit.elements.lib.layout_utils import LayoutConfig
@@ -50,6 +52,27 @@ def serve_beside_streamlits_files(folder: str, find: Callable[[str], tuple[bytes
         return Response(found[0], media_type=found[1], headers={"Content-Encoding": "gzip"})
 
     StaticFiles.get_response = get_response  # type: ignore[assignment, method-assign]
+
+
+@cache
+def answer_posts(folder: str, answer: Callable[[str, bytes], str], most_bytes: int) -> None:
+    """`answer` takes the name in this folder that a browser posts to, and what it posts. It gives plain text."""
+    usual = StaticFiles.__call__
+
+    async def call(files: StaticFiles, scope: Any, receive: Any, send: Any) -> None:
+        path = PurePath(files.get_path(scope))
+        if scope.get("method") != "POST" or path.parent != PurePath(folder):
+            return await usual(files, scope, receive, send)
+        body = bytearray()
+        with suppress(ClientDisconnect):
+            async for piece in Request(scope, receive).stream():
+                body += piece
+                if len(body) > most_bytes:
+                    return await Response(status_code=413)(scope, receive, send)
+            await PlainTextResponse(await run_in_threadpool(answer, path.name, bytes(body)))(scope, receive, send)
+        return None
+
+    StaticFiles.__call__ = call  # type: ignore[assignment, method-assign]
 
 
 def remember_pages_and_themes() -> None:

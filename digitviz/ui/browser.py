@@ -84,6 +84,7 @@ class _Session:
     runs: Iterator[int] = field(default_factory=count)
     request: Request = field(default_factory=Request)
     reply: dict[str, Any] = field(default_factory=dict)  # to that request
+    pen: object = None  # see offer_pen
 
 
 # Each run has its own, since Streamlit may start the next before this one has stopped.
@@ -116,6 +117,8 @@ def listen(page: str) -> None:
 
 def answer() -> None:
     """End a run."""
+    if "pen" not in _answer.get():
+        st.session_state["session"].pen = None
     show("answer", tag("data", value=json.dumps(_answer.get())))
     request().action = ""
     shown().clear()
@@ -125,13 +128,9 @@ def show(key: str, *figures: Any) -> None:
     """Draw figures, one below the other."""
     if html := join(figures):
         shown().append(html)
-        mount(key, html)
+        mount_stateless("digitviz_figure", _FIGURE_SCRIPT, f"figure-{key}", html.encode())
     else:
         st.empty()  # so that what follows keeps its place
-
-
-def mount(key: str, html: str) -> None:
-    mount_stateless("digitviz_figure", _FIGURE_SCRIPT, f"figure-{key}", html.encode())
 
 
 def shown() -> list[str]:
@@ -200,6 +199,11 @@ def send_file(name: str, content: bytes | str) -> None:
 def amend(changes: dict[str, Any]) -> None:
     """Have the browser change the address that is being drawn, unless it has moved on. "" takes a key out."""
     _answer.get().setdefault("amend", {}).update({key: spell(value) for key, value in changes.items()})
+
+
+def offer_pen(address: str, draw: object) -> None:
+    """Say where a pen that is down can ask, and hold what answers it for as long as this page is shown."""
+    _answer.get()["pen"], st.session_state["session"].pen = address, draw
 
 
 def look_again(seconds: float) -> None:

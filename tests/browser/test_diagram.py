@@ -1,5 +1,6 @@
 """Walking through the diagram, and watching it move under the pen."""
 
+import json
 import time
 
 import pytest
@@ -7,13 +8,6 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import ONE, settle, stroke
 from tests.browser.tools import choose, heading, press, query, screen
-
-# Counts the requests that a page sends.
-COUNTER = """() => {
-    const send = WebSocket.prototype.send
-    window.sent = 0
-    WebSocket.prototype.send = function (data) { window.sent++; return send.call(this, data) }
-}"""
 
 
 @pytest.mark.parametrize("size", ["projector", "phone"])
@@ -138,13 +132,45 @@ def test_it_answers_while_the_pen_is_down_and_ends_as_a_reload_would(visit):
 
 def test_on_a_slow_connection_it_falls_back_to_the_lifted_pen(slowly):
     page = slowly("/Draw")
-    page.evaluate(COUNTER)
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
     start = time.monotonic()
     pen_at(page, 0.5, 0.15)
     page.mouse.down()
     for step in range(30):
         pen_at(page, 0.5, 0.15 + 0.7 * step / 29)
         page.wait_for_timeout(100)
-    assert 1 <= page.evaluate("window.sent") <= 2 + (time.monotonic() - start) // 10  # it tries again after a rest
+    assert 1 <= len(sent) <= 2 + (time.monotonic() - start) // 10  # it tries again after a rest
     page.mouse.up()
     expect(heading(page, "Why 1 and")).to_be_visible()
+
+
+def test_a_pen_is_answered_only_at_its_own_address_and_while_its_page_is_shown(visit):
+    page = visit("/Draw")
+    with page.expect_request(lambda request: request.method == "POST") as sent:
+        stroke(page, ONE)
+    settle(page)
+    address, one = sent.value.url, "[[[140, 40], [140, 240]]]"
+
+    def post(strokes, to=address):
+        return page.request.post(to, data=strokes.encode())
+
+    assert "Your drawing is read as" in post(one).text()
+    assert post(one, address[:-1]).text() == ""
+    assert [post(bad).text() for bad in ("", "{", "7", '[["a"]]', "[[[NaN, 1]]]", "[" * 100_000)] == [""] * 6
+    assert post(one + " " * 250_000).status == 413
+    page.locator("nav").get_by_text("Units").click()
+    settle(page)
+    assert post(one).text() == ""
+
+
+def test_a_tap_or_a_scroll_restyles_only_part_of_the_page(visit, browser):
+    page = visit("/Mistakes?net=mnist-cnn&node=hidden1,0")
+    browser.start_tracing(page=page, categories=["devtools.timeline"])
+    page.locator("button.dot").nth(1).click()
+    expect(heading(page, "hidden1, unit 1")).to_be_visible()
+    settle(page)
+    events = json.loads(browser.stop_tracing())["traceEvents"]
+    restyled = [each["args"].get("elementCount", 0) for each in events if each["name"] == "UpdateLayoutTree"]
+    assert page.evaluate("document.querySelector('.stMain').scrollTop") > 0
+    assert 0 < max(restyled) < page.locator(".dv *:visible").count() / 2

@@ -27,7 +27,6 @@ function draw(root) {
   const wanted = root.live ?? root.wanted // see pen.js
   if (wanted === root.drawn) return
   root.drawn = wanted
-  if (root.closest(".st-key-figure-pen")) return hearPen(wanted)
   const template = Object.assign(document.createElement("template"), { innerHTML: wanted })
   const said = template.content.querySelector("data")
   if (said) hear(JSON.parse(said.value))

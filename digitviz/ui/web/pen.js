@@ -5,8 +5,7 @@ const PEN_REST = 10_000 // for so long
 const PEN_LOST = 2000
 
 let penStrokes = null // not yet sent
-let penAsked = null // the request in flight
-let penCount = 0
+let penAsked = false // whether a request is in flight
 let penNext = 0 // the time at which another may go
 let penWasSlow = false
 let penTimer
@@ -18,28 +17,23 @@ function followPen(strokes) {
   askForPen()
 }
 
-function askForPen() {
-  const listener = document.querySelector(".st-key-pen-listener")
-  if (!penStrokes || !penDown || penAsked || !listener?.send || !online() || !settled()) return
+async function askForPen() {
+  if (!penStrokes || !penDown || penAsked || !online() || !settled() || !answer.pen) return
   clearTimeout(penTimer)
-  const now = performance.now()
-  if (now < penNext) return void (penTimer = setTimeout(askForPen, penNext - now))
-  penAsked = { number: ++penCount, at: now }
-  penTimer = setTimeout(() => hearPen(`${penCount} `), PEN_LOST)
-  listener.send({ number: penCount, strokes: penStrokes })
+  const asked = performance.now()
+  if (asked < penNext) return void (penTimer = setTimeout(askForPen, penNext - asked))
+  const body = JSON.stringify(penStrokes)
+  penAsked = true
   penStrokes = null
-}
-
-// An answer is the request's number, a space, and the figure. A refusal has no figure.
-function hearPen(said) {
-  if (parseInt(said) !== penAsked?.number) return
-  clearTimeout(penTimer)
-  const [markup, slow] = [said.slice(said.indexOf(" ") + 1), performance.now() - penAsked.at > PEN_SLOW]
-  penNext = penAsked.at + (!markup || (slow && penWasSlow) ? PEN_REST : PEN_PACE)
+  const markup = await fetch(answer.pen, { method: "POST", body, signal: AbortSignal.timeout(PEN_LOST) })
+    .then((reply) => (reply.ok ? reply.text() : ""))
+    .catch(() => "") // like a refusal
+  const slow = performance.now() - asked > PEN_SLOW
+  penNext = asked + (!markup || (slow && penWasSlow) ? PEN_REST : PEN_PACE)
   penWasSlow = slow
-  penAsked = null
+  penAsked = false
+  advance() // first, so that the server works on the next while this one is drawn
   if (markup && liveFigure()) draw(Object.assign(liveFigure(), { live: markup }))
-  advance()
 }
 
 // Once the whole page has been drawn for the finished strokes, its own figure is back.

@@ -15,7 +15,7 @@ def _measure(network: str, name: str) -> tuple[float, float]:
     for each in (cache.drawn, cache.recorded, cache.measured):
         each.clear()
     run = digitviz.load(network)
-    more = {"unit": [5], "node": [5], "comparison": [digitviz.load("mnist-linear")]}.get(name, [])
+    more = {"unit": [5], "node": [5], "neighbours": [5], "comparison": [digitviz.load("mnist-linear")]}.get(name, [])
     start = time.perf_counter()
     output = getattr(plot, name)(run, *more)._repr_html_()
     return time.perf_counter() - start, len(json.dumps(output)) / 1e6

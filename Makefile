@@ -1,5 +1,6 @@
-SUITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))'
-PYTHON ?= $(shell for each in python3 python3.14 python3.13 python3.12 python3.11; do \
+SUITS := -c 'import sys; sys.exit(not (3, 14) <= sys.version_info[:2] <= (3, 15))'
+# 3.14 comes first, because the tests need onnxruntime, which has no build for 3.15.
+PYTHON ?= $(shell for each in python3.14 python3 python3.15; do \
 	$$each $(SUITS) 2>/dev/null && echo $$each && exit; done; echo python3)
 BIN := .venv/bin
 LOWEST := .venv-lowest
@@ -12,9 +13,9 @@ run: .venv/ready
 test: setup
 	$(BIN)/pytest
 
-# The lower end of every range in pyproject.toml. Some have wheels only for Python 3.11, and on Linux torch takes 5 GB.
+# The lower end of every range in pyproject.toml, Python's included. On Linux torch takes 5 GB.
 test-lowest:
-	python3.11 -m venv --clear $(LOWEST)
+	python3.13 -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
 	grep -Ev '^(ruff|mypy|import-linter)=' requirements-dev.txt > $(LOWEST)/tools.txt
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
@@ -37,8 +38,8 @@ setup: .venv/tools-ready
 
 # Where PIP_FIND_LINKS says where the wheels are, the link in requirements.txt is left out.
 .venv/ready: requirements.txt pyproject.toml
-	@$(PYTHON) $(SUITS) || { echo "digitviz needs Python 3.11 to 3.14, but $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
-		"Install one, then run make again, or name it: make PYTHON=/path/to/python3.12"; exit 1; }
+	@$(PYTHON) $(SUITS) || { echo "digitviz needs Python 3.14 or 3.15, but $(PYTHON) is $$($(PYTHON) -V 2>&1)." \
+		"Install one, then run make again, or name it: make PYTHON=/path/to/python3.14"; exit 1; }
 	@$(BIN)/python $(SUITS) 2>/dev/null || rm -rf .venv  # one that another Python made
 	$(PYTHON) -m venv .venv
 	$(if $(PIP_FIND_LINKS),grep -v '^--find-links',cat) requirements.txt > .venv/requirements.txt

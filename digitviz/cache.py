@@ -10,11 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from functools import cached_property, wraps
 from threading import Condition
-from typing import Any, TypeVar, cast, dataclass_transform
+from typing import Any, cast, dataclass_transform
 
 from cachetools import LRUCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENTRY_BYTES = 500  # for its key and its place in the cache
 
@@ -51,7 +49,7 @@ def weigh(value: object) -> int:
     return weigh(vars(value)) if is_dataclass(value) else 64
 
 
-def cached(
+def cached[Function: Callable[..., Any]](
     results: MutableMapping[Hashable, Any], key: Callable[..., Hashable] = key_of, lock: Condition | None = None
 ) -> Callable[[Function], Function]:
     """Keep a function's results. A caller who asks for one that is being computed waits for it."""
@@ -93,7 +91,7 @@ class Cache:
         )
         self._lock = Condition()
 
-    def __call__(self, function: Function) -> Function:
+    def __call__[Function: Callable[..., Any]](self, function: Function) -> Function:
         def key(*args: Hashable, **named: Hashable) -> Hashable:
             return key_of(function, *named, *args, *named.values())
 
@@ -128,7 +126,7 @@ loaded = Cache(megabytes=100)  # runs from the store
 finished = Cache(megabytes=8)  # what jobs found
 
 
-def stored(version: int) -> Callable[[Function], Function]:
+def stored[Function: Callable[..., Any]](version: int) -> Callable[[Function], Function]:
     """Keep a slow measurement, one array, in `run.measurements`, which the store saves beside the weights.
 
     Raise `version` whenever the function's answers change. A test compares the shipped ones with fresh ones.

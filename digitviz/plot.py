@@ -59,7 +59,7 @@ __all__ = [
     "units",
 ]
 
-Image = int | np.ndarray | torch.Tensor | None
+type Image = int | np.ndarray | torch.Tensor | None
 
 MOST_FRAMES = 12
 FRAME_WORK = 1e11  # multiply-adds for all of a timeline's frames, if each took a pass over all the images

@@ -9,7 +9,7 @@ from torch.nn import functional
 from digitviz.errors import UserError
 from digitviz.recipe import Recipe
 
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 
 _SPLIT_SEEDS = {"train": 1, "test": 2, "validation": 3}
 

@@ -127,7 +127,7 @@ def test_make_names_a_wrong_python_at_once_and_recovers(tmp_path):
         shutil.copy(APP / file, file)
     for name in ("old", ".venv/bin/python"):
         python(name, '[ "$1" = -V ] && echo Python 3.9.6')
-    assert "needs Python 3.11 to 3.14, but ./old is Python 3.9.6" in make("old").stdout
+    assert "needs Python 3.14 or 3.15, but ./old is Python 3.9.6" in make("old").stdout
     python("new", 'mkdir -p .venv/bin; [ "$1" = -c ] || cp pip .venv/bin/')
     python("pip", "")
     assert make("new").returncode == 0

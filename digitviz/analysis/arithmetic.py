@@ -16,7 +16,7 @@ from digitviz.networks.layers import POOLS
 from digitviz.networks.tracing import Call
 from digitviz.run import Run
 
-Window = tuple[slice, slice]  # rows, columns
+type Window = tuple[slice, slice]  # rows, columns
 
 
 class Terms(Record):

@@ -13,7 +13,7 @@ from digitviz.errors import UserError
 from digitviz.networks import Network
 from digitviz.run import Run
 
-Score = Callable[[Tensor], Tensor]  # from (n, height, width) images to (n,) numbers
+type Score = Callable[[Tensor], Tensor]  # from (n, height, width) images to (n,) numbers
 
 STEPS = 50  # on the way from the blank image
 BATCH = 25  # images at a time

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from digitviz.networks import PIXELS, Network
 
-Cell = tuple[int, int]  # row, column
+type Cell = tuple[int, int]  # row, column
 
 
 class Place(NamedTuple):

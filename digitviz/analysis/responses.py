@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -14,13 +13,11 @@ from digitviz.cache import stored
 from digitviz.networks import Layer, Network
 from digitviz.run import Examples, Run
 
-Result = TypeVar("Result")
-
 _worker = ThreadPoolExecutor(1, "sweep")
 own_sweeps = threading.local()  # a thread that sets `.here` does its own
 
 
-def sweep(these: Examples, work: Callable[[Tensor], Result]) -> Iterator[Result]:
+def sweep[Result](these: Examples, work: Callable[[Tensor], Result]) -> Iterator[Result]:
     """Do some work on each chunk of images.
 
     One thread does it for all visitors, who take turns chunk by chunk. However many visitors ask at once, only one

@@ -15,7 +15,7 @@ from digitviz.run import Run
 
 ASPECT = 10 / 7  # of the scatter; the stylesheet says the same
 
-Trace = tuple[tuple[int, int], ...]  # a tap or a lasso, in thousandths of the frame from its top left
+type Trace = tuple[tuple[int, int], ...]  # a tap or lasso, in thousandths of the frame from its top left
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ BLOCK = 64  # drawings are read in blocks, and each block once: a new drawing co
 WALL = 60  # places on the wall
 PLOTTED = 500  # the newest drawings that are placed on the scatter
 
-Cell = tuple[int, int]  # of the confusion matrix: written, read
+type Cell = tuple[int, int]  # of the confusion matrix: written, read
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from digitviz.errors import UserError
 from digitviz.networks.network import Network, Weights
 
-Step = dict[str, Any]
+type Step = dict[str, Any]
 
 _DTYPES = {
     str(dtype): dtype for dtype in (torch.float32, torch.float64, torch.int32, torch.int64, torch.uint8, torch.bool)

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,9 +14,8 @@ from digitviz.networks.structure import Structure, structure_of
 from digitviz.networks.tracing import Call, Intercept, tensors_in
 from digitviz.transforms import Shape
 
-Weights = dict[str, Tensor]
-Patch = Callable[[Tensor], Tensor]
-Module = TypeVar("Module", bound=nn.Module)
+type Weights = dict[str, Tensor]
+type Patch = Callable[[Tensor], Tensor]
 
 
 class _Found(Exception):
@@ -191,7 +190,7 @@ class Network(nn.Module):
         return twin
 
 
-def copy_of(module: Module, shared: dict[int, Any]) -> Module:
+def copy_of[Module: nn.Module](module: Module, shared: dict[int, Any]) -> Module:
     """deepcopy refuses a tensor that autograd is following, such as an activation that a forward or a hook kept."""
     kept = [value for part in module.modules() for value in tensors_in(vars(part)) if not value.is_leaf]
     return copy.deepcopy(module, shared | {id(value): value.detach().clone() for value in kept})

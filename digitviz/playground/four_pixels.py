@@ -5,7 +5,7 @@ import numpy as np
 from digitviz.cache import Record, recorded
 from digitviz.errors import UserError
 
-Four = tuple[int, ...]
+type Four = tuple[int, ...]
 
 PIXELS, WEIGHTS, ORDER = (1, 2, 3, 0), (-1, 3, 2, 1), (2, 0, 3, 1)
 FILTER = (-1, 1)  # an edge detector: each pixel, less the one before it

@@ -32,7 +32,7 @@ class Progress:
     model: Network | None = None  # the one being trained: its weights keep changing
 
 
-Watcher = Callable[[Progress], None]
+type Watcher = Callable[[Progress], None]
 
 
 def untrained(recipe: Recipe, data: Dataset, seed: int | None) -> Network:

@@ -1,15 +1,11 @@
 """Values from the address. Only the browser writes it, so a slide, a reload and Back all give the same view."""
 
 from collections.abc import Callable, Collection
-from typing import TypeVar
 
 from digitviz.ui import browser
 
 from digitviz.keys import KEYS
 from digitviz.recipe import spell
-
-Value = TypeVar("Value")
-Default = TypeVar("Default")
 
 LONGEST = 2000  # characters in one value
 
@@ -19,7 +15,7 @@ def text(key: str) -> str:
     return browser.query().get(key, "")[:LONGEST]
 
 
-def read(key: str, parse: Callable[[str], Value], default: Default) -> Value | Default:
+def read[Value, Default](key: str, parse: Callable[[str], Value], default: Default) -> Value | Default:
     """A value that `parse` refuses gives the default, and is taken out. If a link brought it, a message says so."""
     if not text(key):
         return default
@@ -30,7 +26,7 @@ def read(key: str, parse: Callable[[str], Value], default: Default) -> Value | D
         return default
 
 
-def one_of(key: str, options: Collection[Value], default: Default) -> Value | Default:
+def one_of[Value, Default](key: str, options: Collection[Value], default: Default) -> Value | Default:
     return read(key, lambda text: {spell(option): option for option in options}[text], default)
 
 
@@ -38,7 +34,7 @@ def several_of(key: str, options: Collection[str]) -> list[str]:
     return read(key, lambda text: [{option: option for option in options}[part] for part in text.split(",")], [])
 
 
-def index(key: str, count: int, default: Default) -> int | Default:
+def index[Default](key: str, count: int, default: Default) -> int | Default:
     """A whole number from 0 up to, but not including, `count`."""
     return read(key, lambda text: range(count).index(int(text)), default)
 

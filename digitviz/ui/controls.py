@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from digitviz.ui import address, browser
 
@@ -10,8 +10,6 @@ from digitviz.errors import UserError
 from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.markup import Html, action, do, tag
 from digitviz.run import Run
-
-Value = TypeVar("Value")
 
 
 class Row:
@@ -27,19 +25,21 @@ class Row:
     def html(self) -> Html:
         return tag("div.controls", self.parts)
 
-    def menu(
+    def menu[Value](
         self, label: str, key: str, options: Mapping[Value, str], default: Value | None = None, hint: str | None = None
     ) -> Value:
         value = address.one_of(key, options, next(iter(options)) if default is None else default)
         self.add(len(options) > 1 and widgets.menu(label, key, options, value, hint))  # a choice of one is no choice
         return value
 
-    def segments(self, label: str, key: str, options: Mapping[Value, str]) -> Value:
+    def segments[Value](self, label: str, key: str, options: Mapping[Value, str]) -> Value:
         value = address.one_of(key, options, next(iter(options)))
         self.add(widgets.segments(label, key, options, value))
         return value
 
-    def slider(self, label: str, key: str, options: Sequence[Value], default: Value, hint: str | None = None) -> Value:
+    def slider[Value](
+        self, label: str, key: str, options: Sequence[Value], default: Value, hint: str | None = None
+    ) -> Value:
         value = address.one_of(key, options, default)
         self.add(len(options) > 1 and widgets.slider(label, key, list(options), value, hint))
         return value
@@ -62,7 +62,7 @@ class Row:
         self.add(widgets.box(label, key, value, type="number", min=0, max=count - 1))
         return value
 
-    def text(self, label: str, key: str, parse: Callable[[str], Value], default: Value, hint: str) -> Value:
+    def text[Value](self, label: str, key: str, parse: Callable[[str], Value], default: Value, hint: str) -> Value:
         """What `parse` refuses stays in the box, and adds to the `problems`."""
         typed = address.text(key)
         try:

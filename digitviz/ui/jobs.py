@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from digitviz.ui import browser, catalog, controls, visitors
 from digitviz.ui.browser import show
@@ -21,8 +21,6 @@ from digitviz.server.queue import Job, Queue
 from digitviz.store import runs
 from digitviz.store.folders import OWN_DATA
 from digitviz.training import trainer
-
-Result = TypeVar("Result")
 
 queue = Queue()
 
@@ -129,7 +127,9 @@ def offer(label: str, work: Work, main: bool = True) -> None:
     follow(work)
 
 
-def on_request(label: str, action: str, find: Callable[..., Result], *args: Any, main: bool = True) -> Result | None:
+def on_request[Result](
+    label: str, action: str, find: Callable[..., Result], *args: Any, main: bool = True
+) -> Result | None:
     """`find(*args, tell)` if anybody has had it done, or else a button that does it. `tell` takes the share done."""
     key = cache.key_of(find, *args)
     if (found := cache.finished.get(key)) is None:

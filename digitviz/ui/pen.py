@@ -21,7 +21,7 @@ from digitviz.figures.toolkit.figure import Figure
 from digitviz.server.internals import answer_posts
 from digitviz.server.queue import pages_being_drawn
 
-Draw = Callable[[list[np.ndarray]], Figure]
+type Draw = Callable[[list[np.ndarray]], Figure]
 
 FOLDER = "pen"
 MOST_BYTES = 250_000  # of strokes

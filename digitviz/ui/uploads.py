@@ -12,7 +12,7 @@ from digitviz.errors import UserError
 from digitviz.figures.toolkit.markup import notice
 from digitviz.server.internals import release_upload
 
-Files = dict[str, bytes]
+type Files = dict[str, bytes]
 
 
 def receive(

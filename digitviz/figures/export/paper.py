@@ -20,7 +20,7 @@ COLUMNS |= {"equations": (1, 1, 1, 1)}
 MOST_ROWS = 32  # in matrices side by side, all told: with more, their numbers would be too small to read
 STAGES = {"picture": 95, "worked": 135, "words": 205}  # their least widths
 
-Painter = Callable[[Element, float, Ink], Box]
+type Painter = Callable[[Element, float, Ink], Box]
 
 
 def svg(root: Element, ink: Ink, zoom: float = 1) -> str:

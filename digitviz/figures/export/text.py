@@ -30,7 +30,7 @@ class Font(NamedTuple):
 
 SMALL = Font(11, MUTED)
 
-Letters = list[tuple[str, Font]]
+type Letters = list[tuple[str, Font]]
 
 
 def letters(element: Element, ink: Ink, font: Font) -> Letters:

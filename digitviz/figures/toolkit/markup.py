@@ -12,7 +12,8 @@ from digitviz.figures.toolkit.figure import Figure, to_csv
 from digitviz.keys import CELL_KEYS, KEYS
 
 Html = Markup
-Intent = dict[str, Any]  # new values for keys of the address, where "" takes one out; or see toggle, add, step and do
+# New values for keys of the address, where "" takes one out; or see toggle, add, step and do.
+type Intent = dict[str, Any]
 
 
 def join(*children: Any) -> Html:

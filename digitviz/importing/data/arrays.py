@@ -18,7 +18,7 @@ ROLES = {
 _NAME_KEYS = ("classes", "class_names", "label_names", "target_names")
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
-Found = tuple[str, str, np.ndarray]  # an array's name, "images" or "labels", and the array
+type Found = tuple[str, str, np.ndarray]  # an array's name, "images" or "labels", and the array
 
 
 def read_npz_files(files: Files, reading: Reading) -> list[Part]:

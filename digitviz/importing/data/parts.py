@@ -14,7 +14,7 @@ from digitviz.errors import UserError
 from digitviz.importing.archives import TooLarge
 from digitviz.importing.data.options import Options
 
-Files = dict[str, Callable[[], bytes]]  # a file's name, and how to get its content
+type Files = dict[str, Callable[[], bytes]]  # a file's name, and how to get its content
 
 _SPLIT_WORDS = {"train": "train(ing)?", "validation": "val(id(ation)?)?|dev", "test": "test(ing)?|t10k"}
 

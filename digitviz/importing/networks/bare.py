@@ -38,7 +38,7 @@ class BareLayer:
         return replace(self, weight=weight.contiguous(), transposed=True)
 
 
-Layers = tuple[BareLayer, ...]
+type Layers = tuple[BareLayer, ...]
 
 
 def orders(arrays: Weights, ordered: bool, data: Dataset) -> list[Layers]:

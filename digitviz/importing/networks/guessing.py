@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, permutations, product
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,8 +21,6 @@ from digitviz.importing.networks.scaling import Scaling
 from digitviz.networks import Network
 from digitviz.networks.graph import Graph
 from digitviz.run import Examples, scores_of
-
-Choice = TypeVar("Choice")
 
 ACTIVATIONS = [  # after convolutions and after dense layers, the commonest first
     *((name, name) for name in ("relu", "tanh", "sigmoid", "leaky-relu", "elu", "gelu", "silu", "identity")),
@@ -47,7 +45,7 @@ class Guess(NamedTuple):
 
 
 @dataclass
-class Contest(Generic[Choice]):
+class Contest[Choice]:
     """Ranks choices by the loss of their networks."""
 
     build: Callable[[Choice], Network]

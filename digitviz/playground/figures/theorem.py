@@ -117,7 +117,7 @@ def seeds(found: ManySeeds) -> Html:
     width = int(np.ptp(both)) // 24 + 1  # images in one column of dots
     x = Axis(f"Test images right, of {found.total:,}", both.min() - width, both.max() + width, "d")
     tallies = [np.bincount((scores - both.min()) // width) for scores in (found.natural, found.shuffled)]
-    plot = Plot(x, Axis("Seeds", 0, max(tally.max() for tally in tallies) + 1, "d"))
+    plot = Plot(x, Axis("Seeds", 0, max(int(tally.max()) for tally in tallies) + 1, "d"))
 
     def chart(name: str, scores: np.ndarray, tally: np.ndarray, colour: str) -> Figure:
         columns = both.min() + np.repeat(np.arange(len(tally)), tally) * width + (width - 1) / 2

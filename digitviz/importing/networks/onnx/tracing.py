@@ -50,7 +50,7 @@ class Unbiased(NamedTuple):
 
 
 Operand = Traced | Tensor
-Numbers = Operand | Sequence | None  # an attribute in older opsets, and an input in newer ones
+type Numbers = Operand | Sequence | None  # an attribute in older opsets, and an input in newer ones
 
 
 class Tracer:

@@ -55,7 +55,7 @@ def measure(ours: bool) -> list[float]:
                 await visitor.open(page, net="mnist-mlp")
                 while going():
                     await (
-                        visitor.click(visitor.clickable()[0])
+                        visitor.click(next(each for each in visitor.figures() if 'data-set="unit=' in each))
                         if ours
                         else visitor.choose(visitor.widgets("selectbox")[0])
                     )

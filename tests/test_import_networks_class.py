@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from functools import cache
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -183,8 +184,9 @@ def test_a_class_has_its_own_activation():
         from_file(Path("weights.pt"), "weights.pt", DIGITS, model="code/net.py:Net", activation="tanh", trusted=True)
 
 
-@pytest.mark.filterwarnings("ignore:.*torch.jit")
 def test_torchscript_is_refused():
-    torch.jit.trace(original(), torch.zeros(2, 1, 8, 8)).save("weights.pt")
+    torch.save(original().state_dict(), "weights.pt")
+    with ZipFile("weights.pt", "a") as archive:
+        archive.writestr("weights/constants.pkl", b"")  # how torch tells such a file, which it can no longer write
     with pytest.raises(UserError, match=r"(?s)is TorchScript.*save_model"):
         added()

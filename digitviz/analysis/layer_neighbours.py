@@ -33,7 +33,7 @@ def layer_neighbours(run: Run, picture: Scatter, image: int) -> LayerNeighbours:
     if not others.all():
         apart = np.linalg.norm(picture.points[others] - picture.points[~others], axis=1)
         near = int(np.isin(found, picture.indices[others][np.argsort(apart, kind="stable")[:NEIGHBOURS]]).sum())
-    shown = gallery(run, np.append(image, found))
+    shown = gallery(run, np.concatenate([[image], found]))
     dimensions = _rows(run, layer, np.array([image])).shape[1]
     return LayerNeighbours(layer, dimensions, shown, np.append(0, distances), len(picture.indices), near)
 

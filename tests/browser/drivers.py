@@ -63,11 +63,19 @@ class Front(BaseHTTPRequestHandler):
         return self.reply(app.getresponse().read().replace(b"<head>", b"<head>" + WATCH))
 
     def do_POST(self):
-        getattr(self.server, self.path[1:]).append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.reply(b"")
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path in ("/faults", "/addresses"):
+            getattr(self.server, self.path[1:]).append(body.decode())
+            return self.reply(b"")
+        assert self.path.startswith(self.server.prefix)
+        app = HTTPConnection(*self.server.app)
+        app.request("POST", self.path.removeprefix(self.server.prefix), body, {"Connection": "close"})
+        answer = app.getresponse()
+        self.server.answers.append(text := answer.read())
+        return self.reply(text, answer.headers["Content-Type"])
 
-    def reply(self, page):
-        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n" + page)
+    def reply(self, page, kind="text/html; charset=utf-8"):
+        self.wfile.write(f"HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n\r\n".encode() + page)
 
     def relay(self, path):
         if "Upgrade" not in self.headers:
@@ -82,10 +90,13 @@ class Front(BaseHTTPRequestHandler):
 
 @contextmanager
 def in_front_of(app, prefix=""):
-    """Serves the app under `prefix`, and the outer page elsewhere. It collects script errors and outer addresses."""
+    """Serves the app under `prefix`, and the outer page elsewhere.
+
+    It collects script errors, outer addresses and the answers to a pen.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Front) as front:
         front.app, front.prefix, front.url = ("127.0.0.1", app.port), prefix, f"http://127.0.0.1:{front.server_port}"
-        front.faults, front.addresses = [], []
+        front.faults, front.addresses, front.answers = [], [], []
         threading.Thread(target=front.serve_forever, daemon=True).start()
         try:
             yield front

@@ -145,6 +145,39 @@ def test_on_a_slow_connection_it_falls_back_to_the_lifted_pen(slowly):
     expect(heading(page, "Why 1 and")).to_be_visible()
 
 
+def test_back_under_a_resting_pen_shows_the_network_that_it_leads_to(visit):
+    page = visit("/Draw")
+    figure = page.locator(".st-key-figure-live")
+    first = figure.inner_text()
+    choose(page, "Network", "digits-mlp")
+    settle(page)
+    pen_at(page, 0.75, 0.85)
+    page.mouse.down()
+    wiggle_until(page, 0.75, 0.15, page.locator("h3 .answer").count)
+    page.wait_for_timeout(500)
+    page.route("**/pen/*", lambda route: route.abort())
+    page.go_back()
+    expect(figure).to_have_text(first, use_inner_text=True)
+
+
+def test_a_pens_request_that_hangs_holds_nothing_up(visit):
+    page = visit("/Draw")
+    page.evaluate("void (window.fetch = () => new Promise(() => (window.hung = true)))")
+    stroke(page, ONE)
+    expect(heading(page, "Why 1 and")).to_be_visible()
+    assert page.evaluate("window.hung")
+
+
+def test_a_proxys_own_page_is_not_taken_for_the_diagram(visit):
+    page = visit("/Draw")
+    page.route("**/pen/*", lambda route: route.fulfill(content_type="text/html", body="Please sign in"))
+    pen_at(page, 0.5, 0.15)
+    with page.expect_request_finished(lambda request: request.method == "POST"):
+        page.mouse.down()
+    page.wait_for_timeout(500)
+    assert "Please sign in" not in page.locator(".st-key-figure-live").inner_text()
+
+
 def test_a_pen_is_answered_only_at_its_own_address_and_while_its_page_is_shown(visit):
     page = visit("/Draw")
     with page.expect_request(lambda request: request.method == "POST") as sent:

@@ -24,7 +24,7 @@ function morphChildren(old, wanted) {
 }
 
 function draw(root) {
-  const wanted = root.live ?? root.wanted // see pen.js
+  const wanted = root.live && root.live.insteadOf === root.wanted ? root.live.markup : root.wanted // see pen.js
   if (wanted === root.drawn) return
   root.drawn = wanted
   const template = Object.assign(document.createElement("template"), { innerHTML: wanted })

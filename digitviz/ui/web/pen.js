@@ -1,4 +1,4 @@
-// Answers while the pen is down. The server's half is pen.py. One request is in flight at a time, of any kind.
+// Answers while the pen is down. The server's half is pen.py. One request is in flight at a time.
 const PEN_PACE = 33 // milliseconds from one request to the next, at least
 const PEN_SLOW = 250 // after two answers in a row this slow, or a refusal, only a lifted pen is answered
 const PEN_REST = 10_000 // for so long
@@ -22,18 +22,18 @@ async function askForPen() {
   clearTimeout(penTimer)
   const asked = performance.now()
   if (asked < penNext) return void (penTimer = setTimeout(askForPen, penNext - asked))
-  const body = JSON.stringify(penStrokes)
+  const [body, insteadOf] = [JSON.stringify(penStrokes), liveFigure()?.wanted]
   penAsked = true
   penStrokes = null
   const markup = await fetch(answer.pen, { method: "POST", body, signal: AbortSignal.timeout(PEN_LOST) })
-    .then((reply) => (reply.ok ? reply.text() : ""))
+    .then((reply) => (reply.ok && reply.headers.get("Content-Type").startsWith("text/plain") ? reply.text() : ""))
     .catch(() => "") // like a refusal
   const slow = performance.now() - asked > PEN_SLOW
   penNext = asked + (!markup || (slow && penWasSlow) ? PEN_REST : PEN_PACE)
   penWasSlow = slow
   penAsked = false
-  advance() // first, so that the server works on the next while this one is drawn
-  if (markup && liveFigure()) draw(Object.assign(liveFigure(), { live: markup }))
+  askForPen() // first, so that the server works on the next while this one is drawn
+  if (markup && liveFigure()) draw(Object.assign(liveFigure(), { live: { markup, insteadOf } }))
 }
 
 // Once the whole page has been drawn for the finished strokes, its own figure is back.

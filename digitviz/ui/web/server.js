@@ -66,7 +66,7 @@ function report(intent) {
 // tapped at. So a request waits until its address is drawn, and later taps wait for its answer.
 function advance() {
   while (taps.length && !action && !waiting) taps.shift()()
-  if (online() && !waiting && !penAsked) {
+  if (online() && !waiting) {
     if (asked !== location.href && !isBusy()) askForPage()
     else if (asked === location.href && isDrawn() && hasNews()) send()
   }

@@ -215,6 +215,7 @@ def diverged():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
+        (torch.jit.ScriptModule, "TorchScript"),
         (lambda: dense(then(lambda x: x if x.sum() > 0 else -x)), "cannot export"),
         (lambda: dense(nn.BatchNorm1d(12, track_running_stats=False)), "differ|batch|other images"),
         (lambda: Custom(lambda self, x: self.net(x) * (1 if len(x) < 10 else 9), net=dense()), "differ"),

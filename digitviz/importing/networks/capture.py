@@ -124,8 +124,13 @@ def unwrapped(model: nn.Module) -> nn.Module:
 
 
 def _evaluation_copy(model: nn.Module) -> nn.Module:
+    model = unwrapped(model)
+    if any(isinstance(module, torch.jit.ScriptModule) for module in model.modules()):
+        raise UserError(
+            "This is a TorchScript model, which torch cannot export. Pass the module that it was made from."
+        )
     try:
-        return copy_of(unwrapped(model), {}).to("cpu", torch.float32).eval()
+        return copy_of(model, {}).to("cpu", torch.float32).eval()
     except Exception as error:
         raise UserError(f"The model could not be copied: {error}") from error
 

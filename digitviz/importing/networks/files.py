@@ -29,12 +29,13 @@ SAFE_TORCH = "2.10"  # before it, a crafted file could run code in spite of weig
 
 _TORCH = (".pt", ".pth", ".ckpt", ".bin", ".tar")
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model", "net")
+_PATHS = ("PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath")
 _UNWANTED = {
     "builtins": ("list", "dict", "int", "float"),  # as a defaultdict names them
     "collections": ("defaultdict",),
     "datetime": ("datetime", "date", "timedelta", "timezone"),
-    "pathlib": ("PosixPath", "WindowsPath", "PurePosixPath", "PureWindowsPath"),
-    "pathlib._local": ("PosixPath", "WindowsPath"),  # in Python 3.13
+    "pathlib": _PATHS,
+    "pathlib._local": _PATHS,  # as Python 3.13 names them
 }
 
 

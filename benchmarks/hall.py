@@ -151,7 +151,7 @@ def rows() -> Iterator[Row]:
         hall(files, 300, 50).result(),
         target="500 ms, 1.3 GB",
     )
-    for visitors in (150, 250):
+    for visitors in (75, 150):
         yield Row(
             f"{visitors} visitors on one core, for 2 minutes", hall(files, visitors, minutes=2, cores=(0,)).result()
         )

@@ -16,6 +16,7 @@ from digitviz.run import Run
 type Score = Callable[[Tensor], Tensor]  # from (n, height, width) images to (n,) numbers
 
 STEPS = 50  # on the way from the blank image
+POINTS, WEIGHTS = (torch.tensor(each, dtype=torch.float32) for each in np.polynomial.legendre.leggauss(STEPS))
 BATCH = 25  # images at a time
 
 
@@ -32,10 +33,9 @@ def gradient(score: Score, image: Tensor) -> Tensor:
 
 def integrated(score: Score, image: Tensor) -> Tensor:
     """Each pixel × the mean slope as the image fades in. The mean is an integral, by Gauss and Legendre's rule."""
-    points, weights = (torch.tensor(each, dtype=torch.float32) for each in np.polynomial.legendre.leggauss(STEPS))
-    fading = (points[:, None, None] + 1) / 2 * image
+    fading = (POINTS[:, None, None] + 1) / 2 * image
     slopes = torch.cat([_slopes(score, batch) for batch in fading.split(BATCH)])
-    return image * (weights[:, None, None] / 2 * slopes).sum(0)
+    return image * (WEIGHTS[:, None, None] / 2 * slopes).sum(0)
 
 
 @torch.no_grad()

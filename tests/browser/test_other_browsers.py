@@ -133,7 +133,7 @@ def draw(visitor):
     visitor.reload()
     visitor.find("h3 .answer", "^7$")
     assert visitor.find("[data-ink] path").get_dom_attribute("d").count("M") == 1
-    assert visitor.front.answers  # a pen's requests got through
+    assert any(b"<figure" in answer for answer in visitor.front.answers)  # while the pen was down
 
 
 def hold_a_room(visitor):

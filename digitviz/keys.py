@@ -71,7 +71,13 @@ KEYS = {
     "versus_page": Key("Which page of that network's images in the cell is shown.", ("versus", "cell", "epoch")),
     "fixed_page": Key("Which page of the images that only this network reads is shown.", ("versus", "epoch")),
     "broken_page": Key("Which page of the images that only the other reads is shown.", ("versus", "epoch")),
+    "threshold": Key("The confidence below which the network says that it does not know."),
+    "tempered": Key("Whether the scores are divided by the fitted temperature."),
+    "bin": Key("A bar of the reliability diagram."),
     # Playground
+    "epsilon": Key("The most that an attack may change a pixel."),
+    "attack": Key("The method of attack."),
+    "target": Key("The class that it aims for.", ("net",)),
     "kind": Key("The kind of shuffle."),
     "share": Key("The share of the pixels that it moves."),
     "guess": Key("The guess at the retrained network's score.", ("net", "kind", "share", "seed")),

@@ -6,12 +6,12 @@ from digitviz.ui.page import open_page
 from digitviz.playground import screens
 
 VIEWS = {
-    "shuffle": ("Shuffle", screens.shuffle_view),
-    "why": ("Why", screens.why_view),
-    "seeds": ("Seeds", screens.seeds_view),
-    "architectures": ("Architectures", screens.architectures_view),
-    "shift": ("Shift", screens.shift_view),
-    "frames": ("Frames", screens.frames_view),
+    "shuffle": ("Can it learn a shuffle?", screens.shuffle_view),
+    "why": ("Why can it?", screens.why_view),
+    "seeds": ("Was that luck?", screens.seeds_view),
+    "architectures": ("Which kind does it hurt?", screens.architectures_view),
+    "shift": ("What if digits move?", screens.shift_view),
+    "frames": ("Can it learn to follow?", screens.frames_view),
 }
 
 open_page(__file__, controls.views(VIEWS))

@@ -26,7 +26,7 @@ from digitviz.server import limits
 
 SHUFFLE_EXPLAINED = folded(
     mathematics="A shuffle is a list of places: an image becomes <code>x[perm]</code>. If all images get the same "
-    "one, nothing is lost, since it can be undone. The view called Why proves that a dense layer cannot tell.",
+    "one, nothing is lost, since it can be undone. The next view proves that a dense layer cannot tell.",
     misreading="“The original network fails on shuffled images, so it uses the shape of the digit.” It fails because "
     "each weight now meets the wrong pixel. To learn what a kind of network needs, retrain it.",
 )

@@ -103,11 +103,11 @@ def row(name: str = "controls") -> Iterator[Row]:
 
 
 def views(table: Mapping[str, tuple[str, Callable[[Run], None]]]) -> Callable[[Run], None]:
-    """The body of a page that has several views, given each one's name and body."""
+    """The body of a page that has several views, given each one's question and body."""
 
     def body(run: Run) -> None:
-        with row("views") as controls:
-            view = controls.segments("View", "view", {key: name for key, (name, _) in table.items()})
+        view = address.one_of("view", table, next(iter(table)))
+        browser.show("views", widgets.views({key: question for key, (question, _) in table.items()}, view))
         table[view][1](run)
 
     return body

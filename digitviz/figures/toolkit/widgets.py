@@ -56,3 +56,8 @@ def segments(label: str, key: str, options: Mapping[Any, str], value: Any) -> Ht
         for option, name in options.items()
     ]
     return tag("div.segments", choices, role="toolbar", aria_label=label)
+
+
+def views(questions: Mapping[str, str], value: str) -> Html:
+    """A page's views: all in sight, or where they do not fit, in a menu. controls.css shows one of the two."""
+    return tag("div.views", segments("View", "view", questions, value), menu("View", "view", questions, value))

@@ -23,7 +23,7 @@ def _measure(network: str, name: str) -> tuple[float, float]:
 
 def rows() -> Iterator[Row]:
     for network, target in [("mnist-mlp", "1 s, 1.5 MB"), ("mnist-cnn", "")]:
-        found = {name: _measure(network, name) for name in plot.__all__ if name != "four_pixels"}
+        found = {name: _measure(network, name) for name in plot.__all__ if name not in ("four_pixels", "question")}
         each = "; ".join(f"{name} {seconds:.2f} s, {size:.2f} MB" for name, (seconds, size) in found.items())
         yield Row(f"Figures of `{network}`, with their timelines", each, target=target)
     figure, times = plot.units(digitviz.load("mnist-mlp")), []

@@ -97,9 +97,11 @@ def _trained(recipe: Recipe) -> Run:
 
 
 def _announce(run: Run) -> None:
+    from digitviz.analysis.gradients import diagnosis
     from digitviz.analysis.responses import score
 
-    print(f"{run.name} reads {score(run)} on the test images.\nOn the dashboard it is at /?net={run.name}")
+    print(f"{run.name} reads {score(run)} on the test images.", *diagnosis(run))
+    print(f"On the dashboard it is at /?net={run.name}")
 
 
 @app.command()

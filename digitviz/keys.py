@@ -8,6 +8,7 @@ from digitviz.recipe import MEANINGS
 class Key(NamedTuple):
     meaning: str
     depends_on: tuple[str, ...] = ()  # when a click changes one of these, this key no longer holds, and is taken out
+    follows: bool = False  # from page to page
 
 
 _SUITED = ("net", "data", "architecture")  # what a rate or a width is chosen to suit
@@ -23,6 +24,11 @@ KEYS = {
     "architecture": Key(MEANINGS["architecture"], ("net",)),
     "frame": Key(MEANINGS["frame"], ("net", "data")),
     "start": Key("The network whose recipe the settings change.", ("net",)),
+    "runs": Key("The runs whose curves share their axes.", follows=True),
+    "question": Key("One of the questions that an experiment answers."),
+    "example": Key("The training image with which the steps in slow motion begin.", ("net",)),
+    "moment": Key("How far those steps have gone, in quarters of a step.", ("net", "epoch", "example")),
+    "step_rate": Key("Their rate."),
     # Most pages
     "net": Key("The network."),
     "view": Key("One of a page's views."),
@@ -80,7 +86,7 @@ KEYS = {
     "target": Key("The class that it aims for.", ("net",)),
     "kind": Key("The kind of shuffle."),
     "share": Key("The share of the pixels that it moves."),
-    "guess": Key("The guess at the retrained network's score.", ("net", "kind", "share", "seed")),
+    "guess": Key("The guess at a view's answer.", ("net", "view", "question", "kind", "share", "seed")),
     "four_pixels": Key("The pixels of the example that is worked by hand."),
     "four_weights": Key("Its weights."),
     "four_order": Key("Its shuffle: the place that each pixel comes from."),

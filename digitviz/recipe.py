@@ -27,6 +27,11 @@ RANGES: dict[str, tuple[float, float]] = {
     "batch_size": (1, 10**6),
     "epochs": (1, 10_000),
     "weight_decay": (0, 1000),
+    "dropout": (0, 0.95),
+    "train_size": (0, 10**8),
+    "label_noise": (0, 1),
+    "augment": (0, 16),
+    "init_scale": (0, 1000),
     "c": (1e-8, 1e8),
     "seed": (0, 2**32 - 1),
     "validation": (0, 10**8),
@@ -47,6 +52,11 @@ MEANINGS = {
     "batch_size": "Images in each step.",
     "epochs": "Passes over the training images.",
     "weight_decay": "How hard each step pulls the weights towards zero.",
+    "dropout": "The chance that a hidden unit is silenced in a training step.",
+    "train_size": "How many of the training images to use; 0 for all.",
+    "label_noise": "The share of the training labels that are drawn again at random.",
+    "augment": "In each step, training images move at random by up to so many pixels each way.",
+    "init_scale": "Multiplies the initial weights and biases.",
     "c": "For a linear network, scikit-learn's C: the smaller, the harder the weights are pulled towards zero.",
     "seed": "Decides the initial weights and the order of the batches.",
     "validation": "Training images to hold out, if the data set has no validation images of its own.",
@@ -79,6 +89,11 @@ class Recipe:
     shuffle: str = "none"
     shuffle_seed: int = 0
     shuffle_share: float = 0.5
+    dropout: float = 0.0
+    train_size: int = 0
+    label_noise: float = 0.0
+    augment: int = 0
+    init_scale: float = 1.0
 
     def __post_init__(self) -> None:
         for field in fields(self):

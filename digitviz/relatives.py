@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from digitviz.datasets import Dataset
+from digitviz.networks import settings_of
 from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe, spell
 from digitviz.run import Run
 from digitviz.store.folders import CACHED, OWN_DATA
@@ -17,6 +18,17 @@ def usual(data: Dataset, architecture: str) -> Recipe:
     return replace(SHIPPED.get(f"{family}-{architecture}", unshipped), architecture=architecture, data=data.name)
 
 
+def applies(name: str, recipe: Recipe) -> bool:
+    """Whether a setting makes any difference to a recipe."""
+    if name in ("shuffle_seed", "shuffle_share"):
+        return recipe.shuffle == "share" or (name == "shuffle_seed" and recipe.shuffle != "none")
+    if recipe.architecture == "linear":
+        return name in ("data", "architecture", "c", "frame", "shuffle", "validation", "train_size", "label_noise")
+    if name in ("widths", "filters", "activation"):
+        return name in settings_of(recipe.architecture)
+    return name != "c"
+
+
 def arranged_like(recipe: Recipe, other: Recipe) -> Recipe:
     """A recipe with another's frame and shuffle."""
     return replace(recipe.plain, **other.changes_from(other.plain))
@@ -26,7 +38,8 @@ def linear_for(run: Run) -> Recipe:
     """The linear network for the same images. A fixed shuffle changes nothing for it, so it is left out."""
     if run.recipe.architecture == "linear":
         return run.recipe
-    linear = replace(usual(run.data, "linear"), frame=run.recipe.frame)
+    same = {name: getattr(run.recipe, name) for name in ("frame", "train_size", "label_noise")}
+    linear = replace(usual(run.data, "linear"), **same)
     return arranged_like(linear, run.recipe) if run.recipe.shuffle == "each" else linear
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from digitviz import ink, transforms
-from digitviz.cache import measured
+from digitviz import ink, sampling, transforms
+from digitviz.cache import measured, weigh
 from digitviz.datasets import Dataset, to_floats
 from digitviz.errors import UserError
 from digitviz.networks import Network, Weights
@@ -49,11 +49,13 @@ class Examples:
 
 def split_sizes(data: Dataset, recipe: Recipe) -> dict[str, int]:
     sizes = {split: len(labels) for split, labels in data.labels.items()}
-    if "validation" in sizes or not recipe.validation:
-        return sizes
-    if recipe.validation >= sizes["train"]:
-        raise UserError(f"validation must be less than the {sizes['train']:,} training images.")
-    return {"train": sizes["train"] - recipe.validation, "validation": recipe.validation, "test": sizes["test"]}
+    if recipe.validation and "validation" not in sizes:
+        if recipe.validation >= sizes["train"]:
+            raise UserError(f"validation must be less than the {sizes['train']:,} training images.")
+        sizes = {"train": sizes["train"] - recipe.validation, "validation": recipe.validation, "test": sizes["test"]}
+    if recipe.train_size > sizes["train"]:
+        raise UserError(f"train_size can be at most the {sizes['train']:,} training images that there are.")
+    return sizes | {"train": recipe.train_size or sizes["train"]}
 
 
 def watched_split(data: Dataset, recipe: Recipe) -> str:
@@ -62,14 +64,26 @@ def watched_split(data: Dataset, recipe: Recipe) -> str:
 
 
 def examples(data: Dataset, recipe: Recipe, split: str) -> Examples:
-    """One split of a data set, arranged as the recipe says."""
+    """One split of a data set, as the recipe has it."""
     source, rows = split, slice(None)
-    sizes = split_sizes(data, recipe)
-    if split != "test" and sizes["train"] < len(data.labels["train"]):  # validation images are held out of training
+    if split != "test" and split_sizes(data, recipe).keys() > data.labels.keys():  # validation is held out of training
         held = np.zeros(len(data.labels["train"]), bool)
         held[np.random.default_rng(0).permutation(len(held))[: recipe.validation]] = True
         source, rows = "train", held if split == "validation" else ~held  # type: ignore[assignment]
-    return Examples(transforms.arrange(data.pixels(source)[rows], recipe, split), data.labels[source][rows], data.peak)
+    these = Examples(transforms.arrange(data.pixels(source)[rows], recipe, split), data.labels[source][rows], data.peak)
+    if split == "train" and recipe.train_size:
+        these = these[sampling.subset(torch.from_numpy(these.labels), recipe.train_size).numpy()]
+    if split == "train" and recipe.label_noise:
+        labels = sampling.noisy_labels(torch.from_numpy(these.labels), recipe.label_noise, len(data.classes))
+        these = replace(these, labels=labels.numpy())
+    return these
+
+
+@measured
+def training_sample(data: Dataset, recipe: Recipe, count: int) -> Examples:
+    """At most so many of the training examples, in a random order."""
+    these = examples(data, recipe, "train")
+    return these[np.random.default_rng(0).permutation(len(these))[:count]]
 
 
 def first_test_examples(data: Dataset, recipe: Recipe, count: int) -> Examples:
@@ -105,6 +119,13 @@ class Epoch(NamedTuple):
     watched_accuracy: float
 
 
+class Trace(NamedTuple):
+    """What was measured in each step of the training."""
+
+    losses: np.ndarray  # (steps,): of the step's batch
+    gradients: np.ndarray  # (steps, layers): the Euclidean length of the gradient of each layer's weights
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """`at`, `without` and `renamed` give views of a run. Whatever is measured on a view is true of that view."""
@@ -118,6 +139,7 @@ class Run:
     snapshots: dict[int, Weights] = field(default_factory=dict)  # of other epochs than the kept one
     origin: str = ""  # for a network from elsewhere: where it came from, and what was assumed
     clock: str = "epoch"  # what `kept`, `epochs` and the history count: "epoch", "step", or "record" if nobody said
+    trace: Trace | None = None  # for a network that was trained here
     # A changed copy, made with `replace`, starts these afresh.
     epoch: int = field(init=False)  # the kept one, unless this is a view of another
     measurements: dict[str, np.ndarray] = field(init=False, default_factory=dict)  # see cache.stored
@@ -263,7 +285,7 @@ class Run:
 
     @property
     def nbytes(self) -> int:
-        return self.model.nbytes * len(self.epochs)
+        return self.model.nbytes * len(self.epochs) + weigh(self.trace)
 
 
 def _pixels(given: Any) -> np.ndarray:

@@ -4,17 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from digitviz.ui import browser, catalog, controls, jobs, upload_forms
+from digitviz.ui import address, browser, catalog, controls, jobs, upload_forms
 from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 from digitviz.ui.recipe_form import recipe_form
 
 from digitviz.analysis import checks, grid, report
+from digitviz.analysis.curves import MOST_RUNS, compared, together
 from digitviz.analysis.training import result, so_far
 from digitviz.errors import UserError
-from digitviz.figures import training
+from digitviz.figures import curves, training
 from digitviz.figures.toolkit.markup import Html, action, do, folded, note
 from digitviz.importing.networks import export
+from digitviz.learning.screens import questions_view, step_view
 from digitviz.relatives import command, linear_for, stand_in
 from digitviz.run import Run
 from digitviz.server import limits
@@ -25,13 +27,17 @@ EXPLAINED = folded(
     "weights against it. Plain SGD is <i>W</i> ← <i>W</i> − rate · <i>g</i>. Momentum and Adam average the recent "
     "gradients first. The seed decides the initial weights and the batches, so a recipe always gives the same run.",
     misreading="“I tried ten settings and kept the best test score.” That score is now too high, since the test "
-    "images helped to choose it. Choose on validation images, as the Grid does, and look at the test score once.",
+    "images helped to choose it. Choose on validation images, and look at the test score once.",
 )
 
 
 def stand_in_note(start: Run) -> Html | None:
     words = f"{start.name} was trained elsewhere, so these settings start from {stand_in(start)}."
     return note(words) if stand_in(start) else None
+
+
+def kept_runs() -> list[Run]:
+    return catalog.still_there(address.text("runs").split(",")[-MOST_RUNS:])
 
 
 def recipe_view(run: Run) -> None:
@@ -52,11 +58,16 @@ def recipe_view(run: Run) -> None:
         browser.on("train", lambda _: jobs.start(work))
         if jobs.follow(work, lambda progress: training.live(so_far(recipe, data, progress))):
             return
-        if trained and jobs.collect(work) and trained.name != run.name:
-            browser.amend({"net": trained.name, "start": start.name})
-        show("result", training.result(result(trained, start)) if trained else training.untrained(command(recipe)))
+        if trained and jobs.collect(work):
+            names = [each.name for each in compared(kept_runs() or [start], trained)]
+            browser.amend({"net": trained.name, "start": start.name, "runs": tuple(names)})
+        shown = compared(kept_runs(), trained)
+        others = together(*shown) if len(shown) > 1 else None
         if trained:
+            show("result", training.result(result(trained, start), others))
             downloads(trained)
+        else:
+            show("result", training.untrained(command(recipe)), others and curves.together(others))
         if recipe.architecture != "linear":
             found = jobs.on_request("Run two quick checks", "checks", checks.check, recipe, data, main=False)
             show("checks", found and training.checked(found))
@@ -91,10 +102,12 @@ def grid_view(run: Run) -> None:
 
 
 VIEWS = {
-    "recipe": ("Recipe", recipe_view),
-    "grid": ("Grid", grid_view),
-    "network": ("Your network", upload_forms.network_form),
-    "data": ("Your data", upload_forms.data_form),
+    "recipe": ("Will this recipe learn?", recipe_view),
+    "step": ("What does one step do?", step_view),
+    "questions": ("What helps it learn?", questions_view),
+    "grid": ("Which width and rate?", grid_view),
+    "network": ("What is in your network?", upload_forms.network_form),
+    "data": ("Can it learn your data?", upload_forms.data_form),
 }
 
 open_page(__file__, controls.views(VIEWS))

@@ -41,6 +41,9 @@ VIEWS = {  # each with words that come late on it
     + "000gg000" * 8: "Every network's answer|Draw in the black|Train the network below",
     "/Draw?source=picture&mode=original": "Choose a picture|Train the network below",
     "/Train?view=recipe": "On the command line",
+    "/Train?view=step&moment=6&node=output,1": "The gradient of each unit|The error, p",
+    "/Train?view=step&moment=3&example=2": "Too short a step",
+    "/Train?view=questions&question=dropout": "Just show me",
     "/Train?view=grid": r"Train \d networks",
     "/Train?view=network": "digitviz add-network",
     "/Train?view=data": "digitviz add-data",
@@ -171,7 +174,7 @@ def test_fashion_mnist_on_every_page():
     stored_data.save(from_path(FASHION, "fashion", options_from(names, "", "", 0)))
     runs.save(digitviz.train(replace(SHIPPED["mnist-mlp"], data="fashion", epochs=1)), "clothes")
     named = [address for address, app in zip(VIEWS, visit_all("clothes"), strict=True) if "Sneaker" in words(app)]
-    pages = {"/", "/Units", "/Embedding", "/Mistakes", "/Playground", "/Draw"}
+    pages = {"/", "/Units", "/Embedding", "/Mistakes", "/Playground", "/Draw", "/Train"}
     assert {urlsplit(address).path for address in named} == pages
 
 

@@ -16,7 +16,7 @@ from digitviz.figures.export.notebook import Timeline
 from tests.test_pages import ODD, text_of
 
 RUN, LINEAR = digitviz.load("digits-mlp"), digitviz.load("digits-linear")
-OF_A_RUN = [name for name in plot.__all__ if name != "four_pixels"]
+OF_A_RUN = [name for name in plot.__all__ if name not in ("four_pixels", "question")]
 
 
 def draw(name, run):

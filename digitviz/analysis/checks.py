@@ -4,15 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
-from digitviz import transforms
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.recipe import Recipe
 from digitviz.relatives import recipe_title
-from digitviz.run import Examples
+from digitviz.run import training_sample
 from digitviz.training.descent import Diverged, descend
 from digitviz.training.trainer import evaluate, untrained
 
@@ -56,12 +53,11 @@ class Checks(Record):
 
 def check(recipe: Recipe, data: Dataset, tell: Callable[[float], None] = lambda done: None) -> Checks:
     """Is the starting loss that of a blind guess? Can the recipe's optimiser learn one batch by heart?"""
-    chosen = np.random.default_rng(0).permutation(len(data.labels["train"]))[:512]
-    pixels = transforms.arrange(data.pixels("train")[chosen], recipe, "train")
-    sample = Examples(pixels, data.labels["train"][chosen], data.peak)
+    recipe, title = replace(recipe, dropout=0, augment=0), recipe_title(recipe)  # both are there to hinder that
+    sample = training_sample(data, recipe, 512)
     model, batch = untrained(recipe, data, recipe.seed), sample[:BATCH]
     start, _ = evaluate(model, sample)
-    about = recipe_title(recipe), start, math.log(len(data.classes))
+    about = title, start, math.log(len(data.classes))
     losses: list[float] = []
     try:
         for loss in descend(model, replace(recipe, batch_size=BATCH, epochs=STEPS, schedule="constant"), batch, [0]):

@@ -46,11 +46,16 @@ class Diagram(Record):
     depth: int  # the number of hidden layers, of which a deep network's diagram has only some
     edges: list[Edge]
     chosen: Place | None
+    backward: bool = False  # if so, nodes hold the loss's slope for their sums, and edges their effect on the loss
 
 
 def diagram(run: Run, reading: Reading, chosen: Place | None = None) -> Diagram:
+    return diagram_of_model(run.model, reading, chosen)
+
+
+def diagram_of_model(model: Network, reading: Reading, chosen: Place | None) -> Diagram:
     """It walks back from the answer and its rival, along the largest contributions to each sum."""
-    model, hidden = run.model, _drawn_layers(run.model, chosen)
+    hidden = _drawn_layers(model, chosen)
     cut = CutPass(model, reading.image, hidden, FOLLOWED)
     chosen = chosen and cut.resolve(chosen)
     answer = Place("output", reading.answer)

@@ -1,5 +1,7 @@
 """A network's answer to one image, and the units that decided it."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,7 +9,7 @@ from torch import Tensor
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.thumbnails import Thumbnails, thumbnails
 from digitviz.cache import Record, recorded
-from digitviz.networks import PIXELS
+from digitviz.networks import PIXELS, Network
 from digitviz.run import Run
 
 DECIDING = 6  # units that are shown
@@ -26,9 +28,18 @@ class Reading(Record):
     deciding: Thumbnails | None  # the units that contribute most
 
 
-@torch.enable_grad()
 def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
-    model, last = run.model, []
+    found = read(run.model, subject(run), image, label)
+    if not run.model.hidden or (parts := found.contributions) is None:
+        return found
+    units = tuple(unit for unit in np.argsort(-parts)[:DECIDING].tolist() if parts[unit] > 0)
+    return replace(found, deciding=thumbnails(run, run.model.hidden[-1].name, units))
+
+
+@torch.enable_grad()
+def read(model: Network, about: Subject, image: np.ndarray, label: int | None) -> Reading:
+    """Without pictures of the deciding units, which need a run."""
+    last = []
 
     def follow(values: Tensor) -> Tensor:
         last.append(values.detach().requires_grad_())
@@ -44,13 +55,9 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
         (slopes,) = torch.autograd.grad(scores[answer] - scores[rival], last)
         parts = (last[0].detach() * slopes)[0].numpy()
         contributions = parts.reshape(len(parts), -1).sum(1) if model.hidden else parts[0]
-    deciding = None
-    if model.hidden and contributions is not None:
-        units = tuple(unit for unit in np.argsort(-contributions)[:DECIDING].tolist() if contributions[unit] > 0)
-        deciding = thumbnails(run, model.hidden[-1].name, units)
 
     return Reading(
-        subject(run),
+        about,
         image,
         scores=scores.detach().numpy(),
         probabilities=scores.detach().softmax(0).numpy(),
@@ -58,7 +65,7 @@ def explain(run: Run, image: np.ndarray, label: int | None = None) -> Reading:
         label=label,
         rival=rival,
         contributions=contributions,
-        deciding=deciding,
+        deciding=None,
     )
 
 

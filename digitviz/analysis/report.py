@@ -3,6 +3,7 @@
 import math
 import re
 
+from digitviz.analysis.gradients import diagnosis
 from digitviz.analysis.mistakes import compare, confusion
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Difference, Score
@@ -47,19 +48,31 @@ def describe_arrangement(recipe: Recipe) -> str:
     return f"{framed} {shuffled}".strip()
 
 
+def _describe_settings(recipe: Recipe) -> str:
+    sentences = {
+        "label_noise": f"{100 * recipe.label_noise:g}% of the training labels were drawn again at random. ",
+        "augment": f"Training images moved at random by up to {counted(recipe.augment, 'pixel')} each way. ",
+        "dropout": f"Dropout of {recipe.dropout:g} followed each hidden activation. ",
+        "init_scale": f"The initial weights and biases were multiplied by {recipe.init_scale:g}. ",
+    }
+    return "".join(words for name, words in sentences.items() if name in recipe.changes_from(Recipe()))
+
+
 def describe_training(run: Run) -> str:
     recipe = run.recipe
     if recipe.architecture == IMPORTED:
         return run.origin
     if recipe.architecture == "linear":
-        return f"It is multinomial logistic regression with C = {recipe.c:g}, solved to its optimum by L-BFGS."
+        solved = f"It is multinomial logistic regression with C = {recipe.c:g}, solved to its optimum by L-BFGS."
+        return f"{solved} {_describe_settings(recipe)}".strip()
     rate = f"a one-cycle rate peaking at {recipe.rate:g}" if recipe.schedule == "one-cycle" else f"rate {recipe.rate:g}"
     decay = f", weight decay {recipe.weight_decay:g}" if recipe.weight_decay else ""
     reason = "for its lowest validation loss" if run.watched == "validation" else "as the last; no score chose it"
     return (
         f"It has {recipe.activation} units and was trained on cross-entropy by {OPTIMISERS[recipe.optimiser]} at {rate}"
         f"{decay}, in batches of {recipe.batch_size}, for {counted(recipe.epochs, 'epoch')} from seed {recipe.seed}. "
-        f"The training loss began at {run.history[0].train_loss:.2f}. Epoch {run.kept} was kept, {reason}."
+        f"{_describe_settings(recipe)}The training loss began at {run.history[0].train_loss:.2f}. "
+        f"Epoch {run.kept} was kept, {reason}."
     )
 
 
@@ -96,7 +109,7 @@ def sections(run: Run, linear: Run | None) -> dict[str, str]:
         "Data": f"{data.about} {len(data.classes)} classes, {data.shape[0]}×{data.shape[1]} pixels scaled from 0 to 1: "
         f"{split}. {describe_arrangement(run.recipe)}".strip(),
         "Method": f"The network has {run.model.size:,} parameters. {describe_training(run)}",
-        "Result": result + confusion(run).verdict(most=2),
+        "Result": " ".join([result + confusion(run).verdict(most=2), *diagnosis(run)]),
         "Limits": f"{data.caveat} {chance}".strip(),
     }
 

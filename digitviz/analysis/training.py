@@ -5,6 +5,7 @@ import numpy as np
 from digitviz.analysis import units
 from digitviz.analysis.curves import SOLVER_CLOCK, Curves, learning_curves
 from digitviz.analysis.gallery import samples
+from digitviz.analysis.gradients import Gradients, diagnosis, gradients
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.strips import SHOWN, UnitStrip, unit_strip
@@ -37,6 +38,8 @@ class Result(Record):
     score: Score
     idle: str  # such as "1 dead unit", where there are hidden units
     curves: Curves
+    gradients: Gradients | None
+    diagnosis: list[str]  # of a run that failed to learn
     first_layer: UnitStrip
     command: str
     versus: dict[str, str]  # the networks that it can be compared with, and their titles
@@ -48,7 +51,8 @@ def result(run: Run, start: Run) -> Result:
     idle = counted(dead, f"{run.model.first.activation.idle} unit") if run.model.hidden else ""
     comparable = run.cache_key != start.cache_key and run.data.fingerprint == start.data.fingerprint
     versus = {start.name: title(start)} if comparable else {}
-    return Result(run.name, score(run), idle, learning_curves(run), unit_strip(run), command(run.recipe), versus)
+    learning = learning_curves(run), gradients(run), diagnosis(run)
+    return Result(run.name, score(run), idle, *learning, unit_strip(run), command(run.recipe), versus)
 
 
 class Preview(Record):

@@ -18,3 +18,8 @@ def percent(share: float, places: int = 1) -> str:
 def probability(chance: float) -> str:
     """A softmax is never certain, even where a float has rounded it to certainty."""
     return percent(min(max(float(chance), 1e-9), 1 - 1e-9))
+
+
+def rounded(value: float, digits: int = 2) -> str:
+    """To so many digits that matter, or to a whole number."""
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"

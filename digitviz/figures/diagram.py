@@ -13,9 +13,10 @@ from digitviz.analysis.contributions import Place
 from digitviz.analysis.diagram import Column, Diagram
 from digitviz.analysis.reading import Reading
 from digitviz.analysis.wording import probability
-from digitviz.figures.toolkit.charts import class_name, long_names
+from digitviz.figures.toolkit.charts import class_name, long_names, signed
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, Intent, button, card, hint, join, map_button, note, tag
+from digitviz.figures.toolkit.palette import GLOW
 from digitviz.figures.toolkit.pixels import BLUE_LINE, RED_LINE, Scale, picture
 
 # In the diagram's own units, along the flow and across it.
@@ -36,7 +37,9 @@ class Block(NamedTuple):
     cells: tuple[int, ...] = ()  # if its nodes are maps, their size before any pooling
 
 
-def view(found: Diagram, what: str, key: str = "node", current: Intent | None = None) -> Figure:
+def view(
+    found: Diagram, what: str, key: str = "node", current: Intent | None = None, detail: str = "arithmetic"
+) -> Figure:
     """`key` is the one of the address that a tap on a node sets."""
     subject, reading, shown = found.subject, found.reading, len(found.columns) - 1
     blocks = [Block("pixels", [0], 1, IMAGE, IMAGE, found.image.shape), *map(_block, found.columns)]
@@ -46,7 +49,7 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
     height = sum(tall) + TALL_GAP * (len(tall) - 1)
     size = "{}×{} pixels".format(*found.image.shape)
     drawing = tag(
-        f"div.diagram{'.choosing' if found.chosen else ''}{long}",
+        f"div.diagram{'.choosing' if found.chosen else ''}{'.backward' if found.backward else ''}{long}",
         _edges(found, blocks, _starts(wide, LENGTH), "wide", f"0 0 {LENGTH} {ACROSS}"),
         _edges(found, blocks, _starts(tall, height), "tall", f"0 0 {ACROSS} {height:.0f}"),
         _layer(blocks[0], "image", size, tag("div.map", picture(found.image, what))),
@@ -55,11 +58,13 @@ def view(found: Diagram, what: str, key: str = "node", current: Intent | None = 
         style=f"--height:{height:.0f};--short:{tall[-1]}",
     )
     words = note(
-        "Edges are the largest contributions to each sum, from the answer back: ",
+        "A node shows the loss's slope for its sum, and is dark if there is none. Edges act on the loss: "
+        if found.backward
+        else "Edges are the largest contributions to each sum, from the answer back: ",
         [RED_LINE, " raises it, and ", BLUE_LINE, " lowers it. "],
         shown < found.depth
         and f"These are {shown} of its {found.depth} hidden layers, and edges pass through the rest. ",
-        hint("Tap any node to see its arithmetic."),
+        hint(f"Tap any node to see its {detail}."),
     )
     rows: list[Any] = []
     if reading:
@@ -89,8 +94,13 @@ def _verdict(reading: Reading, what: str) -> Html:
 
 def _legends(found: Diagram) -> list[Html]:
     """Each layer has a scale of its own, up to its largest value."""
-    signs = {bool(column.values.min() < 0) for column in found.columns}
-    return [Scale(1, signed).legend("", ("−" if signed else "0", "a layer's largest")) for signed in sorted(signs)]
+    signs = {_scale(found, column).signed for column in found.columns}
+    return [Scale(1, sign).legend("", ("−" if sign else "0", "a layer's largest")) for sign in sorted(signs)]
+
+
+def _scale(found: Diagram, column: Column) -> Scale:
+    scale = Scale.for_activations(column.values)
+    return Scale(scale.limit) if found.backward else scale
 
 
 def _block(column: Column) -> Block:
@@ -115,26 +125,24 @@ def _layer(block: Block, name: str, size: str, nodes: Any) -> Html:
 
 
 def _column(found: Diagram, column: Column, block: Block, key: str) -> Html:
-    layer, scale = column.layer, Scale.for_activations(column.values)
+    layer, scale = column.layer, _scale(found, column)
     into = [edge for edge in found.edges if found.chosen in (None, edge.target)]
     lit = {end.unit for edge in into for end in edge[:2] if end.layer == layer.name}
     kinds = [".lit" if unit in lit else "" for unit in column.units]
+    colours = [] if block.cells else scale.colours(column.values)
+    if found.backward:  # a node that the error does not reach stays dark
+        colours = [colour if value else GLOW[0] for colour, value in zip(colours, column.values, strict=False)]
+    each = zip(column.units, column.values.tolist(), colours, kinds, strict=True)
     nodes: Any
     if layer.name == "output":
-        nodes = [
-            _class(found, unit, colour, kind, key)
-            for unit, colour, kind in zip(column.units, scale.colours(column.values), kinds, strict=True)
-        ]
+        nodes = [_class(found, unit, value, colour, kind, key) for unit, value, colour, kind in each]
     elif block.cells:
         nodes = [
             map_button(f"map{kind}", key, f"{layer.name},{unit}", column.cells, f"Map {unit}", scale.picture(values))
             for unit, values, kind in zip(column.units, column.values, kinds, strict=True)
         ]
     else:
-        start, each = (
-            urlencode({key: f"{layer.name},"}),
-            zip(column.units, column.values.tolist(), scale.colours(column.values), kinds, strict=True),
-        )
+        start = urlencode({key: f"{layer.name},"})
         nodes = Html(  # written out: these are most of a click's tags
             "".join(
                 f'<button class="dot {kind[1:]}" data-set="{start}{unit}" title="Unit {unit}: {value:.2f}" '
@@ -155,12 +163,14 @@ def _parameters(column: Column) -> str:
     return f"{'×'.join(map(str, inputs))} × {outputs}" + (f" + {total - weights}" if total > weights else "")
 
 
-def _class(found: Diagram, label: int, colour: str, kind: str, key: str) -> Html:
+def _class(found: Diagram, label: int, value: float, colour: str, kind: str, key: str) -> Html:
     name, reading = found.subject.classes[label], found.reading
-    chance = float(reading.probabilities[label]) if reading else 0
-    text = tag("b" if reading and label == reading.answer else "span", reading and probability(chance))
+    number = signed(value) if found.backward else probability(value)
+    text = tag("b" if reading and label == reading.answer else "span", reading and number)
     parts = tag("i.dot", style=f"--c:{colour}"), tag("span", name), text
-    return button(f"outcome{kind}", {key: f"output,{label}"}, f"Output {name}", parts, style=f"--share:{chance:.0%}")
+    return button(
+        f"outcome{kind}", {key: f"output,{label}"}, f"Output {name}", parts, style=f"--share:{abs(value):.0%}"
+    )
 
 
 def _answer(reading: Reading | None, key: str) -> Html:

@@ -4,12 +4,13 @@ from itertools import groupby
 from typing import Any
 
 from digitviz.analysis.checks import Checks
+from digitviz.analysis.curves import Together
 from digitviz.analysis.grid import Grid
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.training import Preview, Result, SoFar
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
-from digitviz.figures import curves, gallery, strips
+from digitviz.figures import curves, gallery, gradients, strips
 from digitviz.figures.toolkit import markup
 from digitviz.figures.toolkit.charts import headline
 from digitviz.figures.toolkit.figure import Figure
@@ -24,6 +25,7 @@ from digitviz.figures.toolkit.markup import (
     lead,
     link,
     note,
+    side_by_side,
     strong,
     tag,
 )
@@ -70,7 +72,11 @@ def live(found: SoFar) -> Html:
 
 
 @drawn
-def result(found: Result) -> Html:
+def result(found: Result, others: Together | None) -> Html:
+    """With other runs, its curves are drawn among theirs. If it failed to learn, its steps come before them."""
+    steps = found.gradients and side_by_side(gradients.sizes(found.gradients), gradients.losses(found.gradients))
+    learning = curves.together(others, found.network) if others else curves.learning(found.curves)
+    first = card("The first layer", strips.units(found.first_layer, "Its largest weights"), about=found.curves.network)
     comparisons = [
         link("action.main", "Mistakes", {"net": found.network, "versus": other}, f"Compare with {title}")
         for other, title in found.versus.items()
@@ -78,9 +84,11 @@ def result(found: Result) -> Html:
     return answering(
         "train",
         lead("This recipe reads ", headline(found.score), found.idle and f", with {found.idle}", "."),
+        gradients.diagnosis(found.diagnosis),
         tag("div.actions", comparisons, link("action", "Units", {"net": found.network}, "Open its units")),
-        curves.learning(found.curves),
-        card("The first layer", strips.units(found.first_layer, "Its largest weights"), about=found.curves.network),
+        [steps, learning] if found.diagnosis else [learning, steps],
+        first,
+        found.gradients and gradients.spreads(found.gradients),
         note("On the command line: ", tag("code", found.command)),
     )
 

@@ -34,7 +34,11 @@ def settings_of(architecture: str) -> list[str]:
 
 
 def arguments_for(recipe: Recipe, shape: Shape, classes: int) -> dict[str, Any]:
-    offered = vars(recipe) | {"shape": shape, "classes": classes, "activation": ACTIVATIONS[recipe.activation].module()}
+    """Dropout comes with the activation function, so that every architecture has it."""
+    activation = ACTIVATIONS[recipe.activation].module()
+    if recipe.dropout:
+        activation = nn.Sequential(activation, nn.Dropout(recipe.dropout))
+    offered = vars(recipe) | {"shape": shape, "classes": classes, "activation": activation}
     return {name: offered[name] for name in _asks_for(recipe.architecture) if name in offered}
 
 
@@ -57,6 +61,6 @@ def build(recipe: Recipe, shape: Shape, classes: int, seed: int | None) -> Netwo
             network = make(**arguments_for(recipe, shape, classes))
         except ValueError as error:
             raise UserError(str(error)) from error
-    settings = {name: getattr(recipe, name) for name in ("architecture", *settings_of(recipe.architecture))}
+    settings = {name: getattr(recipe, name) for name in ("architecture", "dropout", *settings_of(recipe.architecture))}
     network.shape, network.blueprint = shape, {"shape": shape, "classes": classes, "recipe": settings}
     return network.eval()

@@ -3,7 +3,7 @@
 from digitviz.plot.answers import attribution, four_pixels, network, node
 from digitviz.plot.embeddings import embedding, neighbours, tsne
 from digitviz.plot.layers import selectivity, unit, units
-from digitviz.plot.learning import curves
+from digitviz.plot.learning import curves, gradients, question, runs, step
 from digitviz.plot.scores import comparison, confusion, images, shift_map
 
 __all__ = [
@@ -13,12 +13,16 @@ __all__ = [
     "curves",
     "embedding",
     "four_pixels",
+    "gradients",
     "images",
     "neighbours",
     "network",
     "node",
+    "question",
+    "runs",
     "selectivity",
     "shift_map",
+    "step",
     "tsne",
     "unit",
     "units",

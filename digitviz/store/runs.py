@@ -19,13 +19,13 @@ from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.networks import Network, Weights, blueprints
 from digitviz.recipe import IMPORTED, SHIPPED, Recipe
-from digitviz.run import Epoch, Run
+from digitviz.run import Epoch, Run, Trace
 from digitviz.store import data as stored_data
 from digitviz.store import folders
 from digitviz.training import trainer
 
 CACHE_BYTES = 500 << 20
-WEIGHTS, MEASUREMENTS = "weights.safetensors", "measurements.safetensors"
+WEIGHTS, TRACE, MEASUREMENTS = "weights.safetensors", "trace.safetensors", "measurements.safetensors"
 
 
 def load(name: str) -> Run:
@@ -52,20 +52,26 @@ def _read(folder: Path, name: str) -> Run:
         data = stored_data.load(recipe.data)
         if data.fingerprint != about["data_fingerprint"]:
             raise UserError(f"{name} was trained on other images than those now called {recipe.data}.")
-        packed = _file(folder, about, WEIGHTS).read_bytes()
-        if hashlib.sha256(packed).hexdigest() != about["weights_sha256"]:
-            raise ValueError("not the weights that were saved")
+        packed = _as_saved(_file(folder, about, WEIGHTS), about["weights_sha256"])
         snapshots: dict[int, Weights] = {}
         for key, values in safetensors.torch.load(packed).items():
             epoch, parameter = key.split("/")
             snapshots.setdefault(int(epoch), {})[parameter] = values
         model = _network(about, recipe, data, snapshots.pop(about["kept"]))
         history = tuple(Epoch(**row) for row in about["history"])
-        run = Run(
-            recipe, data, model, name, about["kept"], history, snapshots, about["origin"], about.get("clock", "epoch")
-        )
+        trace = None
+        if digest := about.get("trace_sha256"):
+            trace = Trace(**safetensors.numpy.load(_as_saved(_file(folder, about, TRACE), digest)))
+        clock = about.get("clock", "epoch")
+        run = Run(recipe, data, model, name, about["kept"], history, snapshots, about["origin"], clock, trace)
         run.measurements.update(_measurements_in(folder, about))
         return run
+
+
+def _as_saved(path: Path, digest: str) -> bytes:
+    if hashlib.sha256(packed := path.read_bytes()).hexdigest() != digest:
+        raise ValueError("not the file that was saved")
+    return packed
 
 
 def _network(about: dict[str, Any], recipe: Recipe, data: Dataset, weights: Weights) -> Network:
@@ -110,11 +116,12 @@ def write(run: Run, folder: Path, replace: bool = False) -> None:
     packed = safetensors.torch.save(
         {f"{epoch}/{name}": values.contiguous() for epoch in run.epochs for name, values in snapshots[epoch].items()}
     )
-    measurements = safetensors.numpy.save({key: array.copy("C") for key, array in run.measurements.copy().items()})
+    measurements, trace = _packed(run.measurements.copy()), run.trace and _packed(run.trace._asdict())
     about = {
         "recipe": asdict(run.recipe),
         "data_fingerprint": run.data.fingerprint,
         "weights_sha256": hashlib.sha256(packed).hexdigest(),
+        "trace_sha256": trace and hashlib.sha256(trace).hexdigest(),
         "origin": run.origin,
         "parameters": run.model.size,  # this and the score are for `digitviz list`, which opens no weights
         "test_correct": round(trainer.evaluate(run.model, run.test)[1] * len(run.test)),
@@ -128,7 +135,13 @@ def write(run: Run, folder: Path, replace: bool = False) -> None:
     with folders.writing(folder, replace) as draft:
         _file(draft, about, WEIGHTS).write_bytes(packed)
         _file(draft, about, MEASUREMENTS).write_bytes(measurements)
+        if trace:
+            _file(draft, about, TRACE).write_bytes(trace)
         folders.write_about(draft, {**about, "measurements_sha256": _seal(measurements, about)})
+
+
+def _packed(arrays: dict[str, np.ndarray]) -> bytes:
+    return safetensors.numpy.save({key: array.copy("C") for key, array in arrays.items()})
 
 
 def name_for(recipe: Recipe, data: Dataset) -> str:
@@ -154,6 +167,7 @@ def _training_code() -> str:
     package = Path(__file__).parents[1]
     sources = [
         package / "run.py",
+        package / "sampling.py",
         package / "transforms.py",
         *package.glob("training/*.py"),
         *package.glob("networks/**/*.py"),

@@ -15,7 +15,7 @@ from digitviz.training.optimiser import Optimiser
 
 def descend(model: nn.Module, recipe: Recipe, train: Examples, seeds: Sequence[int]) -> Iterator[float]:
     """Train the model in place, and yield each batch's loss after its step. A Stack has a seed for each network."""
-    batches = Batches(train, recipe.batch_size, seeds, next(model.parameters()).dtype)
+    batches = Batches(train, recipe, seeds, next(model.parameters()).dtype)
     optimiser = Optimiser(model.parameters(), recipe, recipe.epochs * steps_per_epoch(recipe, len(train)))
     dropout_noise = RandomNumbers(seeds[0])
     for _ in range(recipe.epochs):

@@ -20,8 +20,10 @@ CURVATURE = 0.01  # p (1 − p) for a typical class and image
 BIAS_STRIDE = 10.0
 
 
-def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights], None]) -> None:
+def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights, float, float], None]) -> None:
     """Minimise scikit-learn's objective, mean cross-entropy + |W|² / (2 c n), with L-BFGS from zero weights.
+
+    `after_pass` gets the weights, their mean cross-entropy, and the size of its gradient for W.
 
     Neighbouring pixels rise and fall together, which makes the objective a narrow valley. The search therefore runs
     in coordinates where the pixels are centred and whitened: the optimum is the same, and far fewer passes away.
@@ -33,6 +35,7 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
     whiten = torch.linalg.solve_triangular(torch.linalg.cholesky(curvature), torch.eye(len(mean)), upper=False)
     labels = torch.from_numpy(train.labels).split(ROWS)
     truth = [one_hot(part, classes).T.float() for part in labels]
+    latest = [0.0, 0.0]
 
     def weights_at(point: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         rows = torch.tensor(point, dtype=torch.float32).view(classes, -1)
@@ -49,6 +52,7 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
             error = logs.exp_().sub_(wanted)
             by_weight.addmm_(error, x, alpha=1 / train.peak)
             by_bias += error.sum(1)
+        latest[:] = loss / len(train), by_weight.norm().item() / len(train)
         by_bias /= len(train)
         by_weight = by_weight / len(train) + penalty * weight - torch.outer(by_bias, mean)
         gradient = torch.column_stack([by_bias * BIAS_STRIDE, by_weight @ whiten.T])
@@ -56,7 +60,7 @@ def solve(train: Examples, classes: int, c: float, after_pass: Callable[[Weights
         return value, gradient.double().numpy().ravel()
 
     def report(point: np.ndarray) -> None:
-        after_pass(dict(zip(("output.weight", "output.bias"), weights_at(point), strict=True)))
+        after_pass(dict(zip(("output.weight", "output.bias"), weights_at(point), strict=True)), *latest)
 
     start = np.zeros(classes * (1 + len(mean)))
     options = {"maxiter": MOST_PASSES, "ftol": TOLERANCE, "gtol": 0, "maxcor": 20}

@@ -5,6 +5,7 @@ import io
 import zipfile
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from torch import nn
@@ -15,9 +16,13 @@ from digitviz.errors import UserError
 from digitviz.networks.building import arguments_for, class_of
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.run import Run, examples, split_sizes
+from digitviz.sampling import noisy_labels, random_shifts, subset
+from digitviz.training.batches import fixed_shuffle
 from digitviz.training.optimiser import MOMENTUM, WARM_UP
+from digitviz.transforms import input_shape
 
 _SHORT = {"train": "train", "validation": "val", "test": "test"}
+_SAMPLING: dict[str, Any] = {"train_size": subset, "label_noise": noisy_labels, "augment": random_shifts}
 _one_copy = Lock()  # of the training images in memory, however many visitors are downloading
 
 _START = '''\
@@ -59,7 +64,7 @@ solver.step(objective)"""
 _LOOP = """\
 for epoch in range({epochs}):
     model.train()
-    for images, labels in loader:
+    for images, labels in loader:{shifting}
         optimiser.zero_grad()
         loss = nn.functional.cross_entropy(model(images), labels)
         loss.backward()
@@ -95,11 +100,17 @@ def images_file(run: Run) -> bytes:
 def _images_file(data: Dataset, arrangement: Recipe) -> bytes:
     file = io.BytesIO()
     with _one_copy, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as arrays:  # savez is slower
+
+        def add(name: str, values: Any) -> None:
+            with arrays.open(f"{name}.npy", "w") as entry:
+                np.save(entry, np.ascontiguousarray(values))
+
         for split in split_sizes(data, arrangement):
             these = examples(data, arrangement, split)
-            for name, values in {"x": these.pixels, "y": these.labels.astype(np.int64)}.items():
-                with arrays.open(f"{name}_{split}.npy", "w") as entry:
-                    np.save(entry, np.ascontiguousarray(values))
+            add(f"x_{split}", these.pixels)
+            add(f"y_{split}", these.labels.astype(np.int64))
+        if (order := fixed_shuffle(arrangement, input_shape(data.shape, arrangement))) is not None:
+            add("order", order)
     return file.getvalue()
 
 
@@ -109,6 +120,10 @@ def script(run: Run) -> str:
     if recipe.architecture == IMPORTED:
         raise UserError("This network was trained elsewhere, so there is no recipe to write a script from.")
     imports, definition = _source(recipe.architecture)
+    for setting, function in _SAMPLING.items():
+        if getattr(recipe, setting):
+            imports.add("from torch import Tensor, nn")
+            definition += f"\n\n{inspect.getsource(function)}"
     start = _START.format(
         imports=_import_block(imports | {"import zipfile", "from pathlib import Path", "import torch"}),
         name=run.name,
@@ -119,10 +134,14 @@ def script(run: Run) -> str:
         peak=float(run.data.peak),
     )
     data = "\n".join(f'x_{_SHORT[split]}, y_{_SHORT[split]} = examples("{split}")' for split in splits)
+    if recipe.train_size:
+        data += f"\nkept = subset(y_train, {recipe.train_size})\nx_train, y_train = x_train[kept], y_train[kept]"
+    if recipe.label_noise:
+        data += f"\ny_train = noisy_labels(y_train, {recipe.label_noise!r}, {len(run.data.classes)})"
     if recipe.architecture == "linear":
         fitting = _REGRESSION.format(c=recipe.c)
     else:
-        fitting = _descent(recipe, "validation" in splits)
+        fitting = _descent(run, "validation" in splits)
     return f"{start}\n{definition}\n\n{data}\n\n{_model(run)}\n\n{fitting}\n\n{_END}"
 
 
@@ -139,14 +158,26 @@ def _import_block(lines: set[str]) -> str:
 
 def _model(run: Run) -> str:
     arguments = arguments_for(run.recipe, run.model.shape, len(run.data.classes))
-    spelled = [
-        f"{name}=nn.{type(value).__name__}()" if isinstance(value, nn.Module) else f"{name}={value!r}"
-        for name, value in arguments.items()
-    ]
-    return f"torch.manual_seed({run.recipe.seed})\nmodel = {type(run.model).__name__}({', '.join(spelled)})"
+    spelled = ", ".join(f"{name}={_spelled(value)}" for name, value in arguments.items())
+    source = f"torch.manual_seed({run.recipe.seed})\nmodel = {type(run.model).__name__}({spelled})"
+    if run.recipe.init_scale != 1:
+        source += f"\nfor weights in model.parameters():\n    weights.detach().mul_({run.recipe.init_scale!r})"
+    return source
 
 
-def _descent(recipe: Recipe, validated: bool) -> str:
+def _spelled(value: object) -> str:
+    match value:
+        case nn.Sequential():
+            return f"nn.Sequential({', '.join(map(_spelled, value))})"
+        case nn.Dropout():
+            return f"nn.Dropout({value.p!r})"
+        case nn.Module():
+            return f"nn.{type(value).__name__}()"
+    return repr(value)
+
+
+def _descent(run: Run, validated: bool) -> str:
+    recipe, shifting = run.recipe, ""
     lines = [
         "pairs = torch.utils.data.TensorDataset(x_train, y_train)",
         f"generator = torch.Generator().manual_seed({recipe.seed})",
@@ -154,7 +185,11 @@ def _descent(recipe: Recipe, validated: bool) -> str:
         f"optimiser = {_optimiser(recipe)}",
         f"torch.manual_seed({recipe.seed})  # for any dropout",
     ]
-    loop = _LOOP.format(epochs=recipe.epochs)
+    if recipe.augment:
+        order = "None" if fixed_shuffle(recipe, run.model.shape) is None else 'read("order", torch.int64)'
+        lines.append(f"shifts, order = torch.Generator().manual_seed({recipe.seed}), {order}")
+        shifting = f"\n        images = random_shifts(images, {recipe.augment}, shifts, order)"
+    loop = _LOOP.format(epochs=recipe.epochs, shifting=shifting)
     if recipe.schedule == "one-cycle":
         share = f"min(0.04 + 0.96 * step / steps / {WARM_UP}, (1 - step / steps) / {1 - WARM_UP:g})"
         lines += [

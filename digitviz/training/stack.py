@@ -1,6 +1,7 @@
 """Many seeds at once: their networks are stacked, and the usual loop trains the stack as one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import torch
@@ -42,23 +43,31 @@ class Stack(nn.Module):
 
     @torch.no_grad()
     def evaluate(self, these: Examples) -> tuple[np.ndarray, np.ndarray]:
-        """Each network's mean loss, and its number of images right."""
+        """Each network's mean loss, and whether it reads each image: (networks,) and (networks, n)."""
         count = len(self.eval().networks)
         scores = torch.cat([self.each(x.expand(count, -1, -1, -1)) for x in these.chunks(128)], dim=1)
         labels = torch.from_numpy(these.labels).expand(count, -1)
         losses = cross_entropy(scores.transpose(1, 2), labels, reduction="none").mean(1)
-        return losses.numpy(), (scores.argmax(2) == labels).sum(1).numpy()
+        return losses.numpy(), (scores.argmax(2) == labels).numpy()
+
+
+def epochs(recipe: Recipe, data: Dataset, seeds: range, tell: Callable[[float], None]) -> Iterator[Stack]:
+    """Train a network for each seed, and yield their stack before the first epoch and after each."""
+    stack, train = Stack([untrained(recipe, data, seed) for seed in seeds]), examples(data, recipe, "train")
+    steps = steps_per_epoch(recipe, len(train))
+    yield stack
+    for step, _ in enumerate(descend(stack, recipe, train, seeds), start=1):
+        tell(step / (steps * recipe.epochs))
+        if step % steps == 0:
+            yield stack
 
 
 def test_scores(recipe: Recipe, data: Dataset, seeds: range, tell: Callable[[float], None]) -> np.ndarray:
     """For each seed, how many test images its run reads correctly."""
-    stack = Stack([untrained(recipe, data, seed) for seed in seeds])
-    splits = {split: examples(data, recipe, split) for split in split_sizes(data, recipe)}
-    validated, steps = "validation" in splits, steps_per_epoch(recipe, len(splits["train"]))
+    test = examples(data, recipe, "test")
+    validation = examples(data, recipe, "validation") if "validation" in split_sizes(data, recipe) else None
     losses, correct = [], []
-    for step, _ in enumerate(descend(stack, recipe, splits["train"], seeds), start=1):
-        tell(step / (steps * recipe.epochs))
-        if step % steps == 0:
-            losses.append(stack.evaluate(splits["validation"])[0] if validated else np.zeros(len(seeds)))
-            correct.append(stack.evaluate(splits["test"])[1])
-    return np.array(correct)[best_epoch(losses, validated) - 1, np.arange(len(seeds))]
+    for stack in islice(epochs(recipe, data, seeds, tell), 1, None):
+        losses.append(stack.evaluate(validation)[0] if validation else np.zeros(len(seeds)))
+        correct.append(stack.evaluate(test)[1].sum(1))
+    return np.array(correct)[best_epoch(losses, bool(validation)) - 1, np.arange(len(seeds))]

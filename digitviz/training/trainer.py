@@ -1,12 +1,14 @@
 """Train a recipe, and keep its history."""
 
 import math
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 import torch
+from torch.linalg import vector_norm
 from torch.nn.functional import cross_entropy
 
 from digitviz import networks, transforms
@@ -14,13 +16,14 @@ from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
-from digitviz.run import Epoch, Examples, Run, examples, scores_of, split_sizes, watched_split
+from digitviz.run import Epoch, Examples, Run, Trace, examples, scores_of, split_sizes, watched_split
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import Diverged, descend
 
 TRAIN_SAMPLE = 2000  # the training curve is measured on at most this many images
 SNAPSHOT_BYTES = 4_500_000  # what a run may spend on its timeline
 MOST_SNAPSHOTS = 40
+DESCENT_ONLY = {"dropout", "augment", "init_scale"}
 
 
 @dataclass
@@ -38,7 +41,12 @@ type Watcher = Callable[[Progress], None]
 def untrained(recipe: Recipe, data: Dataset, seed: int | None) -> Network:
     if data.one_set:
         raise UserError(f"Nothing can be trained on {data.name}, which has only test images. Give data=(train, test).")
-    return networks.build(recipe, transforms.input_shape(data.shape, recipe), len(data.classes), seed)
+    if recipe.architecture == "linear" and (idle := recipe.changes_from(Recipe()).keys() & DESCENT_ONLY):
+        raise UserError(f"A linear network is solved for from zero weights, in no steps, so it has no {min(idle)}.")
+    model = networks.build(recipe, transforms.input_shape(data.shape, recipe), len(data.classes), seed)
+    for weights in model.parameters():
+        weights.detach().mul_(recipe.init_scale)
+    return model
 
 
 def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None) -> Run:
@@ -49,6 +57,7 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
     history_row = evaluator(training, examples(data, recipe, watched_split(data, recipe)))
     progress = Progress(model=model)
     snapshots: dict[int, Weights] = {}
+    measures = array("f")  # of each step: its loss, then the size of each layer's gradient
 
     def record(epoch: int) -> None:
         row = history_row(epoch, model.eval())
@@ -59,12 +68,14 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
         watch(progress)
 
     if recipe.architecture == "linear":
-        kept = _solve(recipe, model, training, record, progress)
+        kept = _solve(recipe, model, training, record, progress, measures)
     else:
         kept, timeline = 0, _timeline(recipe.epochs, model.size)
         record(0)
         steps = steps_per_epoch(recipe, len(training))
-        for step, _ in enumerate(descend(model, recipe, training, [recipe.seed]), start=1):
+        weights = [model.get_parameter(layer.weights) for layer in model.layers.values() if layer.weights]
+        for step, loss in enumerate(descend(model, recipe, training, [recipe.seed]), start=1):
+            measures.extend([loss, *(0 if each.grad is None else vector_norm(each.grad).item() for each in weights)])
             progress.done = step / (steps * recipe.epochs)
             if step % steps:
                 watch(progress)
@@ -74,7 +85,9 @@ def train(recipe: Recipe, data: Dataset, watch: Watcher = lambda progress: None)
             for epoch in snapshots.keys() - timeline - {kept}:
                 del snapshots[epoch]
     trained = model.with_weights(snapshots.pop(kept))
-    return Run(recipe, data, trained, kept=kept, history=tuple(progress.history), snapshots=snapshots)
+    table = np.array(measures).reshape(-1, 1 + sum(bool(layer.weights) for layer in trained.layers.values()))
+    trace = Trace(table[:, 0], table[:, 1:])
+    return Run(recipe, data, trained, kept=kept, history=tuple(progress.history), snapshots=snapshots, trace=trace)
 
 
 def best_epoch(losses: list | np.ndarray, validated: bool) -> np.ndarray:
@@ -103,15 +116,21 @@ def _timeline(epochs: int, parameters: int) -> set[int]:
 
 
 def _solve(
-    recipe: Recipe, model: Network, training: Examples, record: Callable[[int], None], progress: Progress
+    recipe: Recipe,
+    model: Network,
+    training: Examples,
+    record: Callable[[int], None],
+    progress: Progress,
+    measures: array,
 ) -> int:
     """Solve a linear network. Its "epochs" are the solver's passes: 0, 1, 2, 4, ... and the last are recorded."""
     from digitviz.training.logistic import solve  # SciPy's optimisers are slow to import, and rarely needed
 
     passes, last = count(1), 0
 
-    def after_pass(weights: Weights) -> None:
+    def after_pass(weights: Weights, loss: float, gradient: float) -> None:
         nonlocal last
+        measures.extend([loss, gradient])
         last = next(passes)
         model.load_state_dict(weights)
         progress.done = last / (last + 10)  # nobody knows how many passes it will take

@@ -49,6 +49,7 @@ _SCRIPT = web(
 _SETUP = {
     "styles": web("page.css") + STYLES + web("scatter.css"),
     "dependsOn": {name: dependencies(name) for name in KEYS},
+    "following": [name for name, key in KEYS.items() if key.follows],
     "pages": [page.path for page in PAGES.values()],
     "liveCanvas": LIVE_CANVAS,
     "defaultNetwork": DEFAULT,

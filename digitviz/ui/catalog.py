@@ -1,5 +1,6 @@
 """The networks and data that a visitor can choose: those in the store, and their own, which nobody else sees."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,6 +43,14 @@ def find_trained(recipe: Recipe, data: Dataset) -> Run | None:
     with suppress(UserError):
         return network(runs.name_for(recipe, data))
     return None
+
+
+def still_there(names: Iterable[str]) -> list[Run]:
+    found = []
+    for name in filter(None, names):
+        with suppress(UserError):
+            found.append(network(name))
+    return found
 
 
 def own_networks() -> list[Run]:

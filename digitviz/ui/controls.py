@@ -46,10 +46,14 @@ class Row:
 
     def epoch(self, run: Run) -> Run:
         """The run at the moment that a slider chooses, which can also be played."""
-        epoch = address.one_of("epoch", run.epochs, run.kept)
-        slider = widgets.slider(run.clock.title(), "epoch", run.epochs, epoch, "From the first weights to the last.")
-        self.add(len(run.epochs) > 1 and tag("div.playable", slider, tag("button.action", "Play", data_play="epoch")))
-        return run.at(epoch)
+        return run.at(self.timeline(run.clock.title(), "epoch", run.epochs, run.kept))
+
+    def timeline(self, label: str, key: str, options: Sequence[int], default: int) -> int:
+        """A slider with Play."""
+        value = address.one_of(key, options, default)
+        slider = widgets.slider(label, key, list(options), value)
+        self.add(len(options) > 1 and tag("div.playable", slider, tag("button.action", "Play", data_play=key)))
+        return value
 
     def switch(self, label: str, key: str, default: bool = False, hint: str | None = None) -> bool:
         value = bool(address.index(key, 2, default))

@@ -9,22 +9,11 @@ from digitviz.ui.controls import Row
 from digitviz.ui.page import data_named
 
 from digitviz.datasets import Dataset
-from digitviz.networks import settings_of
 from digitviz.recipe import CHOICES, MEANINGS, Recipe, parse
-from digitviz.relatives import arranged_like, trainable, usual
+from digitviz.relatives import applies, arranged_like, trainable, usual
 from digitviz.run import Run
 
 FIRST = ["widths", "filters", "c", "rate", "epochs", "seed"]  # the others are folded
-
-
-def _applies(name: str, recipe: Recipe) -> bool:
-    if name in ("shuffle_seed", "shuffle_share"):
-        return recipe.shuffle == "share" or (name == "shuffle_seed" and recipe.shuffle != "none")
-    if recipe.architecture == "linear":
-        return name in ("c", "frame", "shuffle", "validation")
-    if name in ("widths", "filters", "activation"):
-        return name in settings_of(recipe.architecture)
-    return name != "c"
 
 
 def _control(row: Row, name: str, default: Any) -> Any:
@@ -49,10 +38,10 @@ def recipe_form(row: Row, start: Run) -> tuple[Recipe, Dataset]:
     elif architecture != recipe.architecture:
         recipe = arranged_like(usual(data, architecture), recipe)
     for name in FIRST:
-        if _applies(name, recipe):
+        if applies(name, recipe):
             recipe = replace(recipe, **{name: _control(row, name, getattr(recipe, name))})
     with row.folded("More settings") as more:
         for name in MEANINGS:
-            if name not in ("data", "architecture", *FIRST) and _applies(name, recipe):
+            if name not in ("data", "architecture", *FIRST) and applies(name, recipe):
                 recipe = replace(recipe, **{name: _control(more, name, getattr(recipe, name))})
     return recipe, data

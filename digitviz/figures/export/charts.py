@@ -112,7 +112,8 @@ def _pin(element: Element, ink: Ink, symbols: dict[str, str]) -> Box:
         flag = label(text(element), Font(11, ink.colour(palette.ACCENT), bold=True))
         backed = Box(rectangle(flag.width, flag.height, WHITE) + flag.svg)
         return flag._replace(svg=backed.at(0, flag.height * share(element, "--side")))
-    colour, name, font = styles(element)["--c"], text(element), Font(14, bold=True)
+    colour, name = styles(element)["--c"], text(element)
+    font = Font(10 if "line-name" in classes(element) else 14, bold=True)
     if "thumb" in classes(element):
         inside = ink.picture(element[0].attrib["src"], 24)
     else:

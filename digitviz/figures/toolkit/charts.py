@@ -88,6 +88,17 @@ class Axis:
     high: float
     form: str = "g"  # of the ticks; "d" keeps them whole, "log" makes the values powers of ten, and "bare" has none
 
+    @classmethod
+    def logarithmic(cls, title: str, values: Any) -> "Axis":
+        """The whole powers of ten that hold some values, and at most twelve of them."""
+        high = math.ceil(math.log10(np.max(values) or 1))
+        least = np.min(values, where=np.asarray(values) > 0, initial=10.0 ** (high - 1))
+        return cls(title, max(math.floor(math.log10(least)), high - 12), high, "log")
+
+    def powers(self, values: Any) -> np.ndarray:
+        """For a logarithmic axis. What is too small for it lies at its end."""
+        return np.log10(np.maximum(np.asarray(values, float), 10.0**self.low))
+
     def place(self, values: Any) -> Any:
         return (np.asarray(values) - self.low) * (1000 / ((self.high - self.low) or 1))
 
@@ -127,6 +138,15 @@ class Plot:
         """HTML centred on a point, or on the edge if the point is beyond it."""
         left, bottom = np.clip([self.x.place(x), self.y.place(y)], 0, 1000) / 10
         return tag("span.pin", *children, style=f"left:{left:.1f}%;top:{100 - bottom:.1f}%")
+
+    def flag(self, x: float, y: float, words: str) -> Html:
+        """Words above a point, or below it in the upper half."""
+        side = 120 if self.y.place(y) > 500 else -120
+        return self.pin(x, y, tag("span.flag", words, style=f"--side:{side}%"))
+
+    def name(self, x: float, y: float, words: str, colour: str) -> Html:
+        """A line's name, on the line."""
+        return self.pin(x, y, tag("span.line-name", words, style=f"--c:{colour}"))
 
     def draw(self, marks: Any, pins: Any = None, shape: str = "wide", **attributes: Any) -> Html:
         across = [tag("i.x", text, style=f"left:{self.x.place(at) / 10:.1f}%") for at, text in self.x.ticks().items()]

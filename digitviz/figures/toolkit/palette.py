@@ -12,6 +12,7 @@ ACCENT, SECOND, MUTED = "var(--accent)", "var(--second)", "var(--muted)"
 
 DIVERGING = ("#053061", "#2166ac", "#6bacd1", "#f7f7f7", "#e58368", "#b2182b", "#67001f")  # ColorBrewer's RdBu
 GLOW = ("#14121f", "#45207a", "#a3307e", "#f1695c", "#fec27f", "#fcfdbf")  # for amounts from zero up
+SERIES = ("#12a08f", "#3f8ae0", "#9b62ee", "#e2702a")  # each reads on light and on dark
 NEGATIVE, POSITIVE = "#3f84c0", "#d0504a"  # the diverging scale's two sides, for bars
 LEVELS = 63  # odd, so that zero has a level of its own
 
@@ -37,3 +38,8 @@ def levels(stops: tuple[str, ...]) -> bytes:
 @cache
 def level_colours(stops: tuple[str, ...]) -> list[str]:
     return [f"#{colour}" for colour in levels(stops).hex(" ", 3).split()]
+
+
+def series(count: int) -> list[str]:
+    """Colours for lines that come in an order, such as layers or runs."""
+    return [level_colours(SERIES)[round(level)] for level in np.linspace(0, LEVELS - 1, count)]

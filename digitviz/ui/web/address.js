@@ -71,5 +71,10 @@ function destination(link) {
   if (link.matches(".onward") || (!chosen && url.searchParams.get("net") === setup.defaultNetwork)) {
     withChanges(url.searchParams, { net: chosen })
   }
+  return withFollowing(url)
+}
+
+function withFollowing(url) {
+  for (const key of setup.following) if (query().has(key) && !url.searchParams.has(key)) url.searchParams.set(key, query().get(key))
   return url
 }

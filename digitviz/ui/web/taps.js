@@ -27,7 +27,7 @@ function follow(link) {
   tap(() => {
     const url = destination(copy)
     write(url.searchParams, { path: url.pathname })
-    awaited = [...url.searchParams.keys()].at(-1)
+    awaited = [...new URL(copy.href).searchParams.keys()].at(-1)
     startAtTop()
   })
 }

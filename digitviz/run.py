@@ -124,6 +124,7 @@ class Trace(NamedTuple):
 
     losses: np.ndarray  # (steps,): of the step's batch
     gradients: np.ndarray  # (steps, layers): the Euclidean length of the gradient of each layer's weights
+    repeated: bool = False  # whether it is from a second training of the recipe, on a processor that rounds otherwise
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -33,14 +33,14 @@ def test_the_trace_is_what_the_textbook_loop_sees():
         optimiser.step()
     runs.save(digitviz.train(Recipe(epochs=1)), "brief")
     run = digitviz.load("brief")
-    np.testing.assert_allclose(np.column_stack(run.trace), seen, rtol=1e-4)
+    np.testing.assert_allclose(np.column_stack(run.trace[:2]), seen, rtol=1e-4)
     assert gradients(run).spreads["hidden1"] == pytest.approx((spread, model[1].weight.std(correction=0).item()), 1e-4)
 
 
 def test_a_solvers_trace_ends_at_its_loss_where_the_gradient_balances_the_penalty():
     run = digitviz.train(Recipe(architecture="linear"))
     assert run.trace.losses[-1] == pytest.approx(run.history[-1].train_loss, rel=1e-3)
-    assert run.trace.gradients[-1, 0] == pytest.approx(run.model.weight("output").norm() / 1077, rel=0.05)
+    assert run.trace.gradients[-1, 0] == pytest.approx(run.model.weight("output").norm().item() / 1077, rel=0.05)
 
 
 def test_a_long_series_is_averaged():

@@ -32,6 +32,7 @@ class Series(Record):
 class Gradients(Record):
     network: str  # its title
     solved: bool  # if so, a step is one of the solver's passes over all the images
+    repeated: bool
     losses: Series
     sizes: dict[str, Series]  # by layer
     spreads: dict[str, tuple[float, float]]  # the deviation of each layer's weights, at the start and at the end
@@ -50,6 +51,7 @@ def gradients(run: Run) -> Gradients | None:
     return Gradients(
         title(run),
         run.recipe.architecture == "linear",
+        run.trace.repeated,
         Series.of(run.trace.losses, LOSS_POINTS),
         {name: Series.of(sizes, GRADIENT_POINTS) for name, sizes in each},
         {name: (first.weight(name).numpy().std(), last.weight(name).numpy().std()) for name in _layers(run)},

@@ -15,8 +15,9 @@ def _steps(found: Gradients) -> Axis:
     return Axis("Solver's pass" if found.solved else "Step", 0, int(found.losses.steps[-1]), "d")
 
 
-def _averaged(each: Series) -> str:
-    return f" Each point is the mean of {each.stride:,}." if each.stride > 1 else ""
+def _method(found: Gradients, each: Series) -> str:
+    averaged = f" Each point is the mean of {each.stride:,} steps." if each.stride > 1 else ""
+    return averaged + (" From a second training of this recipe, which rounded differently." if found.repeated else "")
 
 
 @drawn
@@ -27,7 +28,7 @@ def losses(found: Gradients) -> Figure:
     return card(
         "The loss, step by step",
         plot.draw(plot.line(steps, plot.y.powers(values), ACCENT, "thin")),
-        note(batch, _averaged(found.losses)),
+        note(batch, _method(found, found.losses)),
         about=found.network,
         rows=[("step", "loss"), *zip(steps.tolist(), values.tolist(), strict=True)],
     )
@@ -50,7 +51,7 @@ def sizes(found: Gradients) -> Figure:
         plot.draw(marks, pins),
         note(
             "The length of the gradient of a layer's weights.",
-            _averaged(first),
+            _method(found, first),
             bool(zero) and f" It is always zero in {', '.join(zero)}.",
         ),
         about=found.network,

@@ -61,7 +61,8 @@ def _read(folder: Path, name: str) -> Run:
         history = tuple(Epoch(**row) for row in about["history"])
         trace = None
         if digest := about.get("trace_sha256"):
-            trace = Trace(**safetensors.numpy.load(_as_saved(_file(folder, about, TRACE), digest)))
+            arrays = safetensors.numpy.load(_as_saved(_file(folder, about, TRACE), digest))
+            trace = Trace(arrays["losses"], arrays["gradients"], bool(arrays["repeated"]))
         clock = about.get("clock", "epoch")
         run = Run(recipe, data, model, name, about["kept"], history, snapshots, about["origin"], clock, trace)
         run.measurements.update(_measurements_in(folder, about))
@@ -140,8 +141,8 @@ def write(run: Run, folder: Path, replace: bool = False) -> None:
         folders.write_about(draft, {**about, "measurements_sha256": _seal(measurements, about)})
 
 
-def _packed(arrays: dict[str, np.ndarray]) -> bytes:
-    return safetensors.numpy.save({key: array.copy("C") for key, array in arrays.items()})
+def _packed(arrays: dict[str, Any]) -> bytes:
+    return safetensors.numpy.save({key: np.array(array, order="C") for key, array in arrays.items()})
 
 
 def name_for(recipe: Recipe, data: Dataset) -> str:

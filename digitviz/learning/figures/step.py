@@ -8,7 +8,7 @@ from digitviz.figures.gallery import captioned, tiles
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars, class_name, key, signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, lead, note, strong, tag
+from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
 from digitviz.figures.toolkit.pixels import Scale
 from digitviz.learning.step import MOST_STEPS, Descent, Outcome, Step, UnitGradients

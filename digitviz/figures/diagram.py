@@ -165,7 +165,7 @@ def _parameters(column: Column) -> str:
 
 def _class(found: Diagram, label: int, value: float, colour: str, kind: str, key: str) -> Html:
     name, reading = found.subject.classes[label], found.reading
-    number = signed(value) if found.backward else probability(value)
+    number = signed(value, ".3f") if found.backward else probability(value)
     text = tag("b" if reading and label == reading.answer else "span", reading and number)
     parts = tag("i.dot", style=f"--c:{colour}"), tag("span", name), text
     return button(

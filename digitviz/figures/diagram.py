@@ -58,7 +58,7 @@ def view(
         style=f"--height:{height:.0f};--short:{tall[-1]}",
     )
     words = note(
-        "A node shows the loss's slope for its sum, and is dark if there is none. Edges act on the loss: "
+        "A node shows the loss's slope for its sum, and is hollow if there is none. Edges act on the loss: "
         if found.backward
         else "Edges are the largest contributions to each sum, from the answer back: ",
         [RED_LINE, " raises it, and ", BLUE_LINE, " lowers it. "],
@@ -130,7 +130,7 @@ def _column(found: Diagram, column: Column, block: Block, key: str) -> Html:
     lit = {end.unit for edge in into for end in edge[:2] if end.layer == layer.name}
     kinds = [".lit" if unit in lit else "" for unit in column.units]
     colours = [] if block.cells else scale.colours(column.values)
-    if found.backward:  # a node that the error does not reach stays dark
+    if found.backward:  # a node that the error does not reach stays hollow
         colours = [colour if value else GLOW[0] for colour, value in zip(colours, column.values, strict=False)]
     each = zip(column.units, column.values.tolist(), colours, kinds, strict=True)
     nodes: Any

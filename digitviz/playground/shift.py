@@ -10,13 +10,11 @@ from torch import Tensor
 from digitviz import transforms
 from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.responses import read_as, right
+from digitviz.analysis.shifts import OFFSETS, REACH, natural_test
 from digitviz.analysis.statistics import Score, sum_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
-from digitviz.run import CHUNK, Examples, Run, test_examples
-
-REACH = 4
-OFFSETS = range(-REACH, REACH + 1)
+from digitviz.run import CHUNK, Examples, Run
 
 
 @dataclass(frozen=True)
@@ -108,21 +106,16 @@ def _noise(shape: tuple[int, int]) -> np.ndarray:
     return np.random.default_rng(0).standard_normal((CHUNK, *shape), np.float32)
 
 
-def _natural(run: Run) -> Examples:
-    """A digit moves on the page, before any shuffle."""
-    return test_examples(run.data, run.recipe.unshuffled)
-
-
 def disturbed_input(run: Run, index: int, how: Disturbance) -> np.ndarray:
     """One disturbed test image, as the network gets it."""
-    return transforms.apply_shuffle(how.apply(_natural(run)[[index]].images, index), run.recipe, "test")[0]
+    return transforms.apply_shuffle(how.apply(natural_test(run)[[index]].images, index), run.recipe, "test")[0]
 
 
 @measured
 def most_fragile(run: Run) -> int:
     """Among the first test images that are read correctly, the one that small shifts break most, USUAL above all."""
     ways = [USUAL, *(Disturbance(dx, dy) for dx, dy in [(1, 0), (0, 1), (0, -1), (2, 0), (0, 2)])]
-    these = _natural(run)[:1000]
+    these = natural_test(run)[:1000]
     broken = (_read(run, these, ways) != these.labels[:, None]) & right(run)[: len(these), None]
     return max(range(len(these)), key=lambda index: (broken[index, 0], broken[index].sum()))
 
@@ -157,7 +150,7 @@ def _offset_row(run: Run, dy: int) -> np.ndarray:
 
 
 def _right_by_class(run: Run, ways: list[Disturbance]) -> np.ndarray:
-    test = _natural(run)
+    test = natural_test(run)
     return sum_by_class(_read(run, test, ways) == test.labels[:, None], test.labels, len(run.data.classes)).T
 
 

@@ -8,6 +8,7 @@ from digitviz.analysis.attribution import why
 from digitviz.analysis.contributions import Place
 from digitviz.analysis.diagram import diagram
 from digitviz.analysis.reading import Reading, explain_test_image
+from digitviz.analysis.shifts import explain_shifted, shift_words
 from digitviz.cache import drawn
 from digitviz.figures import arithmetic as arithmetic_figures
 from digitviz.figures import diagram as diagram_figures
@@ -18,10 +19,11 @@ from digitviz.keys import CELL_KEYS
 from digitviz.run import Run
 
 
-def test_image(run: Run, index: int | None, reader: str = "", key: str = "node") -> None:
+def test_image(run: Run, index: int | None, reader: str = "", key: str = "node", dx: int = 0) -> None:
     """Where a page shows two networks, `reader` names each, and each has a `key` for its chosen node."""
-    reading = None if index is None else explain_test_image(run, index)
+    reading = None if index is None else explain_shifted(run, index, dx) if dx else explain_test_image(run, index)
     what = f"{reader}: test image {index}" if reader else f"Test image {index}"
+    what += f", {shift_words(dx)}," if dx else ""
     show(f"diagram {key}", reading and _diagram(run, reading, what, chosen(run, key), key, index))
     show(f"details {key}", reading and details(run, reading, key))
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, catalog, controls, reading
+from digitviz.ui import address, catalog, controls, reading, trust
 from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 
@@ -22,7 +22,7 @@ EXPLAINED = folded(
 )
 
 
-def mistakes_page(run: Run) -> None:
+def confusion_view(run: Run) -> None:
     summary = st.container()
     rivals = {other.name: other for other in catalog.on_same_data(run, network_in("versus")) if other.name != run.name}
     with controls.row() as row:
@@ -50,7 +50,7 @@ def mistakes_page(run: Run) -> None:
         reading.test_image(run, image, title(run))
         reading.test_image(rival, image, title(rival), "versus_node")
     else:
-        left, right = st.columns([5, 6])
+        left, right = st.columns([5, 7])
         with left:
             show("matrix", mistakes.matrix(found, "Confusion matrix", style))
         with right:
@@ -65,4 +65,9 @@ def page(key: str) -> int:
     return address.read(key, int, 0)
 
 
-open_page(__file__, mistakes_page)
+VIEWS = {
+    "confusion": ("What does it confuse?", confusion_view),
+    "trust": ("Can you trust 99%?", trust.trust_view),
+}
+
+open_page(__file__, controls.views(VIEWS))

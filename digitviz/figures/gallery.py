@@ -19,12 +19,16 @@ def captioned(image: Html, *caption: Any) -> Html:
     return tag("div.tile", image, tag("span", *caption))
 
 
-def marked(image: Html, classes: Sequence[str], written: int, read: int, intent: Intent) -> Html:
-    """An image that says how it was read."""
-    name = f"Number {next(iter(intent.values()))}: {classes[written]}, read as {classes[read]}"
+def marked(image: Html, classes: Sequence[str], written: int, read: int, intent: Intent, sure: str = "") -> Html:
+    """An image that says how it was read, and perhaps how `sure` the network was."""
+    name = f"Number {next(iter(intent.values()))}: {classes[written]}, read as {classes[read]}" + (
+        sure and f", {sure} sure"
+    )
     caption = [tag("span", classes[written]), read != written and tag("span", f"→{classes[read]}")]
     kind = ("tile" if read == written else "tile.wrong") + long_names(classes)
-    return button(kind, intent, name, image, tag("span.pair", caption), aria_label=name)
+    return button(
+        kind, intent, name, image, tag("span.pair", caption), tag("small", sure) if sure else None, aria_label=name
+    )
 
 
 def test_images(found: Gallery, size: str = "small", parts: Sequence[Any] = ()) -> Html:

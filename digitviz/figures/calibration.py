@@ -10,7 +10,7 @@ from digitviz.cache import drawn
 from digitviz.figures import gallery
 from digitviz.figures.toolkit.charts import Axis, Plot, headline, key
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, action, button, card, hint, join, note, strong, tag
+from digitviz.figures.toolkit.markup import Html, action, button, card, hint, note, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, MUTED, SECOND
 from digitviz.figures.toolkit.pixels import picture
 
@@ -51,9 +51,9 @@ def reliability(found: Calibration, plain: Calibration) -> Figure:
     behind = bool(found.conditions)
     marks = [
         plot.line([0, 1], [0, 1], MUTED, "dotted"),
-        behind and _curve(plot, plain, SECOND, "dashed"),
-        [plot.line([each.confidence] * 2, each.score.interval, ACCENT, "thin") for each in found.filled],
-        _curve(plot, found, ACCENT, "solid"),
+        behind and _line(plot, plain, SECOND, "dashed"),
+        _line(plot, found, ACCENT, "solid"),
+        [_dot(plot, each, found.score.total) for each in found.filled],
     ]
     names = [(found.conditions or PLAIN, ACCENT, "solid"), ("calibrated", MUTED, "dotted")]
     if behind:
@@ -81,16 +81,20 @@ def reliability(found: Calibration, plain: Calibration) -> Figure:
     )
 
 
-def _curve(plot: Plot, found: Calibration, colour: str, style: str) -> Html:
-    """A dot grows with its bin. The line leaves out bins of a few images, or it would zigzag by chance."""
+def _line(plot: Plot, found: Calibration, colour: str, style: str) -> Html | None:
+    """It leaves out bins of a few images, or it would zigzag by chance."""
     joined = [each for each in found.bins if each.score.total >= FEW]
-    line = plot.line([each.confidence for each in joined], [each.score.share for each in joined], colour, style)
-    sizes = [round(7 + 12 * math.sqrt(each.score.total / found.score.total)) for each in found.filled]
-    dots = [
-        plot.dots([(each.confidence, each.score.share)], colour, size)
-        for each, size in zip(found.filled, sizes, strict=True)
-    ]
-    return join(bool(joined) and line, dots)
+    if not joined:
+        return None
+    stated, shares = [each.confidence for each in joined], [each.score.share for each in joined]
+    return plot.line(stated, shares, colour, style) + plot.dots(list(zip(stated, shares, strict=True)), colour, 6)
+
+
+def _dot(plot: Plot, each: Bin, images: int) -> Html:
+    """It grows with the bin's share of the images, and has Wilson's interval as its whisker."""
+    size = round(7 + 12 * math.sqrt(each.score.total / images))
+    whisker = plot.line([each.confidence] * 2, each.score.interval, ACCENT, "thin")
+    return whisker + plot.dots([(each.confidence, each.score.share)], ACCENT, size)
 
 
 def _bin_button(each: Bin) -> Html:

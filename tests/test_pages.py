@@ -33,6 +33,7 @@ VIEWS = {  # each with words that come late on it
     "/Embedding?solid=1&point=3&classes=1": "Test image 3 and its neighbours",
     "/Embedding?tsne=1&live=1&zoom=200,200,700,700&images=1&point=3": "Really confused",
     "/Mistakes?shares=1&diagonal=0&versus=digits-linear&cell=0,0": "Precision",
+    "/Mistakes?view=trust&guess=holds&tempered=1&bin=9&image=1": "Each dot is a threshold",
     "/Playground?view=shuffle&guess=same": "Four scores|Train it on natural",
     "/Playground?view=why": "Check it|Train it on natural",
     "/Playground?view=seeds": r"Train \d+ networks",

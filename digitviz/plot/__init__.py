@@ -1,14 +1,17 @@
 """The dashboard's figures, for a notebook or a file. Each takes a run, or a view of one such as `run.at(0)`."""
 
 from digitviz.plot.answers import attribution, four_pixels, network, node
+from digitviz.plot.calibration import abstention, confident_mistakes, reliability
 from digitviz.plot.embeddings import embedding, neighbours, tsne
 from digitviz.plot.layers import selectivity, unit, units
 from digitviz.plot.learning import curves
 from digitviz.plot.scores import comparison, confusion, images, shift_map
 
 __all__ = [
+    "abstention",
     "attribution",
     "comparison",
+    "confident_mistakes",
     "confusion",
     "curves",
     "embedding",
@@ -17,6 +20,7 @@ __all__ = [
     "neighbours",
     "network",
     "node",
+    "reliability",
     "selectivity",
     "shift_map",
     "tsne",

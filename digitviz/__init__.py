@@ -20,6 +20,7 @@ __all__ = [
     "Recipe",
     "UserError",
     "add_network",
+    "attack",
     "attribution",
     "from_model",
     "load",
@@ -99,6 +100,17 @@ def attribution(run: Run, image: Any, target: int | None = None, method: str = "
     from digitviz.analysis import attribution
 
     return attribution.checked(run, image, target, method)
+
+
+def attack(run: Run, images: Any, labels: Any, epsilon: float = 0.1, steps: int = 10, target: Any = None) -> np.ndarray:
+    """The images, changed by at most `epsilon` in each pixel so as to be misread. `steps=1` is FGSM, and more are PGD.
+
+    `images` are pixels from 0 to 1, as the first layer gets them, and come back in the same shape. They are pushed away
+    from their `labels`, or towards a `target`: one class for all, or one for each.
+    """
+    from digitviz.analysis import attacks
+
+    return attacks.checked(run, images, labels, epsilon, steps, target)
 
 
 def train(recipe: Recipe) -> Run:

@@ -16,7 +16,7 @@ TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
 
 # Elements that set their children side by side, and each column's share of the width.
 COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
-COLUMNS |= {"equations": (1, 1, 1, 1)}
+COLUMNS |= {"equations": (1, 1, 1, 1), "attack": (5, 2, 5, 1, 5)}
 MOST_ROWS = 32  # in matrices side by side, all told: with more, their numbers would be too small to read
 STAGES = {"picture": 95, "worked": 135, "words": 205}  # their least widths
 
@@ -57,7 +57,7 @@ def _columns(element: Element, width: float, ink: Ink) -> Box:
     shares = COLUMNS.get(name, (1,) * across)
     unit = (width - GAP * (len(shares) - 1)) / max(sum(shares), 1)
     boxes = [lay_out(part, unit * shares[place % len(shares)], ink) for place, part in enumerate(parts)]
-    return row(boxes, GAP, centred=True) if name == "sum" else wrapped(boxes, width, GAP)
+    return row(boxes, GAP, centred=True) if name in ("sum", "attack") else wrapped(boxes, width, GAP)
 
 
 def _flow(element: Element, width: float, ink: Ink) -> Box:

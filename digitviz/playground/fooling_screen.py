@@ -68,7 +68,7 @@ def many_images(run: Run, networks: list[Run], method: str, epsilon: float) -> N
         jobs.offer("Attack many test images, at every ε", work)
         return
     curves = robustness_figures.curves(robustness.robustness(run, method, *networks), epsilon)
-    transfer = robustness_figures.transfer(robustness.transfer(run, method, epsilon, *networks))
+    transfer = len(networks) > 1 and robustness_figures.transfer(robustness.transfer(run, method, epsilon, *networks))
     query = {"net": HANDWRITING, "view": "fool", "guess": fooling_figures.NO_GUESS}
     more = len(networks) < 3 and note(link("inline", "Playground", query, "Compare linear, MLP and CNN on MNIST"))
     show("many", side_by_side(curves, transfer), more)

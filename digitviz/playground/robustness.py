@@ -41,6 +41,12 @@ class Robustness(Record):
     chosen: int  # the network whose score with noise is given
     noisy: list[Score]
 
+    @property
+    def remark(self) -> str:
+        if self.scores[self.chosen][-1].correct < self.noisy[-1].correct:
+            return ""
+        return "The attack does no better than noise, so its gradient is no guide. That does not make it safe."
+
 
 class Transfer(Record):
     method: str

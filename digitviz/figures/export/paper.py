@@ -16,7 +16,7 @@ TEXT = {"p", "h3", "h4", "dt", "dd", "span", "b"}
 
 # Elements that set their children side by side, and each column's share of the width.
 COLUMNS = {"unit": (1, 3), "moved": (1, 1), "two": (1, 1), "four": (1, 1), "sum": (5, 1, 5, 1, 5, 6)}
-COLUMNS |= {"equations": (1, 1, 1, 1), "attack": (5, 2, 5, 1, 5)}
+COLUMNS |= {"equations": (1, 1, 1, 1), "attack": (16, 5, 16, 1, 16)}
 MOST_ROWS = 32  # in matrices side by side, all told: with more, their numbers would be too small to read
 STAGES = {"picture": 95, "worked": 135, "words": 205}  # their least widths
 

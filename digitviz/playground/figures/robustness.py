@@ -22,9 +22,13 @@ def curves(found: Robustness, epsilon: float) -> Figure:
         shares = [score.share for score in scores]
         return plot.line(found.epsilons, shares, colour, style) + plot.dots([(epsilon, shares[place])], colour, 11)
 
-    looks = LOOKS[: len(found.networks)]
+    looks, names = LOOKS[: len(found.networks)], list(found.networks)
     marks = [plot.line([epsilon] * 2, [0, 1], MUTED, "thin"), line(found.noisy, MUTED, "thick")]
     marks += [line(scores, *look) for scores, look in zip(found.scores, looks, strict=True)]
+    if len(names) == len(LOOKS):  # there are only three kinds of line
+        points = [(each, score.share) for each, score in zip(found.epsilons, found.scores[-1], strict=True)]
+        marks.append(plot.dots(points, looks[-1][0], 9))
+        names[-1] += " (with a dot at each ε)"
     height = found.noisy[-2].share
     flag = tag("span.flag.noise", "noise", style=f"--side:{90 if height > 0.5 else -90}%")
     every = {**dict(zip(found.networks, found.scores, strict=True)), f"{chosen} with noise": found.noisy}
@@ -36,10 +40,10 @@ def curves(found: Robustness, epsilon: float) -> Figure:
         f"Accuracy under {found.method.upper()}",
         tag("p", f"At ε = {epsilon:g}, {chosen} reads ", headline(found.scores[found.chosen][place]), "."),
         plot.draw(marks, plot.pin(found.epsilons[-2], height, flag)),
-        key(*((name, *look) for name, look in zip(found.networks, looks, strict=True))),
+        key(*((name, *look) for name, look in zip(names, looks, strict=True))),
         note(
             f"On {found.images}, each network under its own attack, with no target. The broad grey line is {chosen} "
-            f"with random noise: {found.noisy[place].correct:,} right at this ε."
+            f"with random noise: {found.noisy[place].correct:,} right at this ε. {found.remark}"
         ),
         about=chosen,
         rows=[("epsilon", *every, "out of"), *rows],
@@ -65,7 +69,7 @@ def transfer(found: Transfer) -> Figure:
     ]
     words = note(
         f"{found.method.upper()} at ε = {found.epsilon:g} on {found.images}, with 95% intervals. Each bar is a "
-        "share of the images that both networks read correctly, and that the attack then made the first misread."
+        "share of the images that both networks read correctly, and on which the attack on the first one worked."
     )
     return card(
         "Does what fools one fool the others?",

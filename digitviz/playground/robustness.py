@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -98,9 +99,16 @@ def compared(run: Run, alike: Sequence[Run]) -> list[Run]:
 
 def among_shipped(run: Run) -> list[Run]:
     """`compared`, where there is no dashboard to say which networks are alike."""
-    names = [name for name, recipe in SHIPPED.items() if arranged_like(recipe, run.recipe) == recipe]
-    shipped = [runs.load(name) for name in names if SHIPPED[name].data == run.data.name]
-    return compared(run, [other for other in shipped if other.data.fingerprint == run.data.fingerprint])
+    return compared(run, _shipped_alike(run))
+
+
+def _shipped_alike(run: Run) -> list[Run]:
+    found = []
+    for name, recipe in SHIPPED.items():
+        if recipe.data == run.data.name and arranged_like(recipe, run.recipe) == recipe:
+            with suppress(UserError):  # during a rebuild, one may be missing or out of date
+                found.append(runs.load(name))
+    return [other for other in found if other.data.fingerprint == run.data.fingerprint]
 
 
 @recorded
@@ -202,7 +210,7 @@ def measure(networks: Sequence[Run], method: str, tell: Callable[[float], None])
 
 def measure_attacks(run: Run) -> None:
     """A shipped network's part of that, for every method."""
-    readers = among_shipped(run)
+    readers = [run, *(other for other in _shipped_alike(run) if other.recipe != run.recipe)]
     for method in STEPS:
         _measure(_missing([run], method, readers), lambda done: None)
 

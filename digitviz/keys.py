@@ -80,7 +80,7 @@ KEYS = {
     "target": Key("The class that it aims for.", ("net",)),
     "kind": Key("The kind of shuffle."),
     "share": Key("The share of the pixels that it moves."),
-    "guess": Key("The guess at the retrained network's score.", ("net", "kind", "share", "seed")),
+    "guess": Key("The guess at a view's answer.", ("net", "kind", "share", "seed")),
     "four_pixels": Key("The pixels of the example that is worked by hand."),
     "four_weights": Key("Its weights."),
     "four_order": Key("Its shuffle: the place that each pixel comes from."),
@@ -90,7 +90,7 @@ KEYS = {
     "turn": Key("Degrees clockwise."),
     "noise": Key("The deviation of the noise."),
     # Draw
-    "source": Key("Pen, pad, picture or camera."),
+    "source": Key("Pen, pad, picture or camera; on the Playground, test or pen."),
     "mode": Key("Whether the drawing is shuffled, and who reads it.", ("net",)),
     "skip": Key("The steps of the preparation that are switched off."),
     "embedding": Key("Whether the drawing is shown on the Embedding."),

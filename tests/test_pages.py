@@ -37,6 +37,7 @@ VIEWS = {  # each with words that come late on it
     "/Playground?view=why": "Check it|Train it on natural",
     "/Playground?view=seeds": r"Train \d+ networks",
     "/Playground?view=shift": "Every shift",
+    "/Playground?view=fool&guess=both&attack=pgd&target=1": "Accuracy under PGD|Attack many test images",
     "/Draw?source=pad&embedding=1&pad="
     + "000gg000" * 8: "Every network's answer|Draw in the black|Train the network below",
     "/Draw?source=picture&mode=original": "Choose a picture|Train the network below",

@@ -1,6 +1,7 @@
 """The dashboard's figures, for a notebook or a file. Each takes a run, or a view of one such as `run.at(0)`."""
 
 from digitviz.plot.answers import attribution, four_pixels, network, node
+from digitviz.plot.attacks import attack, robustness, transfer
 from digitviz.plot.calibration import abstention, confident_mistakes, reliability
 from digitviz.plot.embeddings import embedding, neighbours, tsne
 from digitviz.plot.layers import selectivity, unit, units
@@ -9,6 +10,7 @@ from digitviz.plot.scores import comparison, confusion, images, shift_map
 
 __all__ = [
     "abstention",
+    "attack",
     "attribution",
     "comparison",
     "confident_mistakes",
@@ -22,11 +24,13 @@ __all__ = [
     "network",
     "node",
     "question",
-    "runs",
     "reliability",
+    "robustness",
+    "runs",
     "selectivity",
     "shift_map",
     "step",
+    "transfer",
     "tsne",
     "unit",
     "units",

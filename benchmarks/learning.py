@@ -20,7 +20,7 @@ def rows() -> Iterator[Row]:
         page.add_init_script(STOPWATCH)
         waits = {}
         for name in QUESTIONS:
-            page.goto(f"{server.url}/Train?view=questions&question={name}&seed=1000")
+            page.goto(f"{server.url}/Train?view=questions&question={name}&first_seed=1000")
             settle(page)
             start = time.perf_counter()
             page.get_by_text("Just show me").click()

@@ -26,6 +26,7 @@ KEYS = {
     "start": Key("The network whose recipe the settings change.", ("net",)),
     "runs": Key("The runs whose curves share their axes.", follows=True),
     "question": Key("One of the questions that an experiment answers."),
+    "first_seed": Key("The first of its seeds."),
     "example": Key("The training image with which the steps in slow motion begin.", ("net",)),
     "moment": Key("How far those steps have gone, in quarters of a step.", ("net", "epoch", "example")),
     "step_rate": Key("Their rate."),

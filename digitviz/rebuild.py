@@ -8,10 +8,12 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from digitviz import datasets
+from digitviz.analysis.confidence import measure_confidence
 from digitviz.analysis.embedding import PIXELS, components
 from digitviz.analysis.optimised import optimised_inputs
 from digitviz.analysis.tsne import tsne_places
 from digitviz.analysis.units import ablations, has_weights, measure_all
+from digitviz.playground.robustness import measure_attacks
 from digitviz.playground.shift import offset_map
 from digitviz.recipe import SHIPPED
 from digitviz.run import Run
@@ -37,6 +39,8 @@ def split_digits() -> dict[str, np.ndarray]:
 def measure_everything(run: Run) -> None:
     """Every slow measurement that a page might ask for, so that no lecture waits for one."""
     offset_map(run)
+    measure_attacks(run)
+    measure_confidence(run)
     components(run, PIXELS)
     for epoch in map(run.at, run.epochs):
         measure_all(epoch)
@@ -60,16 +64,22 @@ def rebuild(names: list[str], keep_weights: bool) -> None:
     # Stored runs know their data by this file's digest, so one that is there stays byte for byte.
     if not (path := datasets.ARTIFACTS / "digits.npz").exists():
         np.savez_compressed(path, allow_pickle=False, **split_digits())
+    for name in () if keep_weights else names:  # all first, since an attack is measured on the other networks too
+        _write(train(SHIPPED[name], datasets.built_in(SHIPPED[name].data)), name)
     for name in names:
-        run = runs.load(name) if keep_weights else train(SHIPPED[name], datasets.built_in(SHIPPED[name].data))
+        run = runs.load(name)
         run.measurements.clear()
         measure_everything(run)
         if name in WITH_TSNE:
             measure_tsne(run)
-        folder = folders.network_folder(name)
-        shutil.rmtree(folder, ignore_errors=True)
-        runs.write(run, folder)
+        _write(run, name)
         print(name, "rebuilt", flush=True)
+
+
+def _write(run: Run, name: str) -> None:
+    folder = folders.network_folder(name)
+    shutil.rmtree(folder, ignore_errors=True)
+    runs.write(run, folder)
 
 
 if __name__ == "__main__":

@@ -53,6 +53,9 @@ def test_a_long_series_is_averaged():
     [
         ({"widths": (32,) * 4, "activation": "sigmoid"}, "The gradient shrinks on its way back"),
         ({"init_scale": 0}, "hidden1 is exactly zero in every step"),
+        ({"label_noise": 1}, "100% of its training labels are random"),
+        ({"init_scale": 0, "activation": "sigmoid", "epochs": 1}, "have the same weights"),
+        ({"rate": 1e-6}, "hardly fallen"),
         ({"rate": 8}, "the steps overshoot"),
         ({"rate": 0.001}, "still falling"),
         ({"init_scale": 30, "rate": 1e-6}, "the weights are too large"),
@@ -106,6 +109,26 @@ def test_steps_are_backpropagation_by_hand(epoch):
         after = by_hand(weights, these.images[example].ravel(), these.labels[example], 0)[0][these.labels[example]]
         assert step.outcome(run, start, steps).after[0.1][0] == pytest.approx(-np.log(1 + after), abs=1e-4)
     assert all(each.grad is None for each in run.model.parameters())
+
+
+def test_an_edge_on_the_way_back_is_its_weight_times_that_weights_gradient():
+    run, start = RUN.at(0), Start(0, 0.1)
+    slopes = step.backward(run.model, step.sample(run)[[0]]).weights["output.weight"]
+    edges = [edge for edge in step.diagram(run, start, 0, "Back", None).edges if edge.target.layer == "output"]
+    wanted = [(slopes * run.model.weight("output"))[edge.target.unit, edge.source.unit].item() for edge in edges]
+    assert edges and [edge.amount for edge in edges] == pytest.approx(wanted, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["digits-mlp", "mnist-mlp"])
+def test_the_usual_rate_teaches_a_new_network_and_spares_a_trained_one(name):
+    trained = digitviz.load(name)
+    new, old = (step.descent(run, Start(0, step.usual_rate(run)), 25).losses for run in (trained.at(0), trained))
+    assert new[-1] < new[0] and old[-1] < 0.2
+
+
+def test_steps_that_diverge_end_at_the_last_sound_one():
+    text = words(visit("/Train?view=step&net=mnist-cnn&moment=99&step_rate=3"))
+    assert "The steps end here" in text and "The loss so far" in text and "nan" not in text
 
 
 def test_a_dead_units_gradient_stays_blank():

@@ -6,6 +6,7 @@ from digitviz.relatives import applies, title
 from digitviz.run import Epoch, Run
 
 MOST_RUNS = 4  # on shared axes
+MOST_SETTINGS = 4  # in a name; runs that differ in more go by their titles
 SOLVER_CLOCK = "solver's pass"  # a linear network has these in place of epochs
 
 
@@ -50,9 +51,14 @@ def together(*runs: Run) -> Together:
     differing = {name for recipe in recipes for name in recipe.changes_from(recipes[0])}
 
     def name_of(recipe: Recipe) -> str:
+        values = vars(recipe) | {"train_size": recipe.train_size or "all"}
         own = [name for name in MEANINGS if name in differing and applies(name, recipe)]
-        return ", ".join(f"{name.replace('_', ' ')} {spell(getattr(recipe, name)).removesuffix('.0')}" for name in own)
+        return ", ".join(f"{name.replace('_', ' ')} {spell(values[name]).removesuffix('.0')}" for name in own)
 
-    told_apart = differing and len({*recipes}) == len(runs) and all(each.architecture != IMPORTED for each in recipes)
+    told_apart = (
+        len(differing) <= MOST_SETTINGS
+        and len({*recipes}) == len(runs)
+        and all(each.architecture != IMPORTED for each in recipes)
+    )
     names = [(told_apart and name_of(run.recipe)) or title(run) for run in runs]
     return Together([run.name for run in runs], [learning_curves(run) for run in runs], names)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from digitviz.analysis.units import activity
-from digitviz.analysis.wording import percent, rounded
+from digitviz.analysis.wording import counted, percent, rounded
 from digitviz.cache import Record, recorded
 from digitviz.relatives import title
 from digitviz.run import Run
@@ -72,7 +72,7 @@ def diagnosis(run: Run) -> list[str]:
             f"By the end it reads {percent(last.train_accuracy)} of its training images, but "
             f"{percent(last.watched_accuracy)} of the {run.watched} images: what it learned does not carry over."
         ]
-    return [*_overshoot(run), *_lost_gradient(run), *_idle_units(run)] or [_progress(run)]
+    return ([*_overshoot(run), *_lost_gradient(run), *_idle_units(run)] or [_progress(run)]) + _handicaps(run)
 
 
 def _overshoot(run: Run) -> list[str]:
@@ -116,6 +116,19 @@ def _progress(run: Run) -> str:
     earlier, fall = losses[(len(losses) - 1) * 3 // 4], f"from {losses[0]:.2f} to {losses[-1]:.2f}"
     if run.recipe.architecture == "linear":
         return f"Its loss goes {fall}, and these are the best weights that a linear network can have at this C."
-    if losses[0] - losses[-1] > 0 and earlier - losses[-1] > 0.1 * (losses[0] - losses[-1]):
-        return f"The training loss goes {fall}, and is still falling at the end: it needs more or longer steps."
-    return f"A gradient reaches the first layer, but the training loss only goes {fall}, and has stopped falling."
+    if losses[-1] > 0.99 * losses[0]:
+        return f"A gradient reaches the first layer, but the training loss has hardly fallen: it goes {fall}."
+    still = earlier - losses[-1] > 0.1 * (losses[0] - losses[-1])
+    return f"The training loss goes {fall}, and {'is still falling' if still else 'has levelled off'} at the end."
+
+
+def _handicaps(run: Run) -> list[str]:
+    """What the recipe itself has put in the way."""
+    recipe, first = run.recipe, run.model.first.name
+    weights = run.model.weight(first)
+    found = {
+        f"{percent(recipe.label_noise, 0)} of its training labels are random.": recipe.label_noise,
+        f"Its training images move by up to {counted(recipe.augment, 'pixel')}.": recipe.augment,
+        f"All the units of {first} have the same weights.": len(weights) > 1 and weights.allclose(weights[:1]),
+    }
+    return [words for words, holds in found.items() if holds]

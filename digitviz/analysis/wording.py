@@ -22,4 +22,4 @@ def probability(chance: float) -> str:
 
 def rounded(value: float, digits: int = 2) -> str:
     """To so many digits that matter, or to a whole number."""
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:z.{digits}g}"

@@ -6,7 +6,7 @@ from digitviz.analysis.curves import Curves, Together
 from digitviz.cache import drawn
 from digitviz.figures.toolkit.charts import Axis, Plot, key
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, note, side_by_side, tag, toggle
+from digitviz.figures.toolkit.markup import Html, button, card, note, remove, side_by_side, tag
 from digitviz.figures.toolkit.palette import ACCENT, MUTED, SECOND, series
 
 
@@ -70,7 +70,7 @@ def together(found: Together, current: str = "") -> Figure:
         )
     )
     drops = [
-        button("chip", toggle("runs", run), f"Drop {letter}", f"Drop {letter}")
+        button("chip", remove("runs", run), f"Drop {letter}", f"Drop {letter}")
         for letter, run in zip(letters, found.runs, strict=True)
         if run != current
     ]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from digitviz.analysis.statistics import Difference
 from digitviz.analysis.wording import percent
 from digitviz.cache import Record, recorded
@@ -34,6 +36,10 @@ class Question:
 
 def _reads(arm: Arm) -> str:
     return percent(arm.right.mean())
+
+
+def _at_best(arm: Arm) -> str:
+    return percent(np.take_along_axis(arm.validation_accuracy, arm.validation_loss.argmin(0)[None], 0).mean())
 
 
 def _direction(found: Difference) -> str:
@@ -69,7 +75,8 @@ def _dropout(arms: Arms) -> Verdict:
     found = gap(dropout.right, without.right)
     return Verdict(
         _direction(found),
-        f"Dropout takes it from {_reads(without)} to {_reads(dropout)}: {in_words(found)}. "
+        f"At the last epoch, dropout takes it from {_reads(without)} to {_reads(dropout)}: {in_words(found)}. "
+        f"Stopped at their best epochs, they read {_at_best(without)} and {_at_best(dropout)}. "
         f"With true labels there is {in_words(gap(true_dropout.right, true_without.right))}.",
     )
 
@@ -131,7 +138,7 @@ QUESTIONS = {
     ),
     "dropout": Question(
         "Does dropout help?",
-        f"Train on {_ON_NOISY}, and in each step silence half the hidden units. How will it read new images?",
+        f"Train on {_ON_NOISY}, and in each step silence half the hidden units. How will it end up reading new ones?",
         _EFFECTS,
         {
             "no dropout": _NOISY,

@@ -6,7 +6,7 @@ from digitviz.ui import address, controls, jobs, reading
 from digitviz.ui.browser import show
 
 from digitviz.figures import diagram
-from digitviz.figures.toolkit.markup import action, answering, folded, lead, side_by_side, step
+from digitviz.figures.toolkit.markup import action, answering, folded, lead, step
 from digitviz.learning import questions
 from digitviz.learning import step as slow_motion
 from digitviz.learning.figures import questions as question_figures
@@ -38,20 +38,20 @@ def step_view(run: Run) -> None:
         rate = row.slider("Rate", "step_rate", RATES, slow_motion.usual_rate(run))
         run = run.at(row.slider(f"From {run.clock}", "epoch", run.epochs, run.epochs[0]))
         start = Start(row.number("First image", "example", len(slow_motion.sample(run))), rate)
-    steps, phase, node = *slow_motion.split(moment), reading.chosen(run)
+    asked, phase, node = *slow_motion.split(moment), reading.chosen(run)
+    steps = slow_motion.within_bounds(run, start, asked)
     now, outcome = slow_motion.step(run, start, steps), slow_motion.outcome(run, start, steps)
     units = slow_motion.unit_gradients(run, start, steps, node and node.layer, node and node.unit)
 
-    show("story", step_figures.story(now, phase, outcome))
+    show("story", step_figures.story(now, phase, outcome), steps < asked and step_figures.DIVERGED)
     left, right = st.columns([13, 7])
     with left:
         drawn = slow_motion.diagram(run, start, steps, phase, node)
         show("diagram", diagram.view(drawn, f"Image {now.example}", detail="weights change"))
     with right:
-        show("phase", step_figures.of_phase(phase, now, units, outcome))
-    so_far = slow_motion.descent(run, start, slow_motion.taken(steps, phase))
-    chosen = node and units and phase != "Update" and answering("node", step_figures.update(units))
-    show("losses", side_by_side(chosen, step_figures.descent(so_far)), STEP_EXPLAINED)
+        so_far = slow_motion.descent(run, start, slow_motion.taken(steps, phase))
+        show("phase", step_figures.of_phase(phase, now, units, outcome, so_far, node is not None))
+    show("explained", STEP_EXPLAINED)
 
 
 def questions_view(run: Run) -> None:
@@ -62,7 +62,7 @@ def questions_view(run: Run) -> None:
     with left:
         show("questions", question_figures.menu(name))
         with controls.row() as row:
-            seed = row.number("First seed", "seed", questions.SEED_LIMIT)
+            seed = row.number("First seed", "first_seed", questions.SEED_LIMIT)
     with right:
         if not guess:
             show("answer card", question_figures.asking(questions.asked(name)))

@@ -15,8 +15,8 @@ from digitviz.analysis.diagram import Diagram, Edge, diagram_of_model
 from digitviz.analysis.reading import read
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.units import as_images
-from digitviz.analysis.wording import rounded
-from digitviz.cache import Record, measured, recorded
+from digitviz.analysis.wording import counted, rounded
+from digitviz.cache import Cache, Record, recorded
 from digitviz.errors import UserError
 from digitviz.networks import Layer, Network, Weights
 from digitviz.run import Examples, Run, scores_of, training_sample
@@ -28,6 +28,9 @@ MOST_STEPS = 25
 EXAMPLES = 100  # training images that take turns, and on which a step's effect on the others is measured
 TILES = 32
 MUCH = 0.1  # of a loss
+MOST_LOSS = 1e6
+
+_latest = Cache(megabytes=16)  # copies of networks, which would push everybody's slow results out of a shared cache
 
 
 class Start(NamedTuple):
@@ -53,9 +56,9 @@ def sample(run: Run) -> Examples:
 
 @recorded
 def usual_rate(run: Run) -> float:
-    """A step moves a unit's sum by rate × error × |x|², so a rate near 1 / |x|² suits most first layers."""
-    energy = np.square(sample(run).images).sum((1, 2)).mean()
-    return min(RATES, key=lambda rate: abs(math.log(rate * energy or 1)))
+    """A step moves a unit's sum by rate × error × |x|², and the less loss is left, the less it should move."""
+    energy, loss = np.square(sample(run).images).sum((1, 2)).mean(), evaluate(run.model, sample(run))[0]
+    return min(RATES, key=lambda rate: abs(math.log(rate * energy / np.clip(loss, 0.3, 2.3) or 1)))
 
 
 def _example(run: Run, start: Start, steps: int) -> int:
@@ -92,19 +95,31 @@ def stepped(model: Network, gradient: Weights, rate: float) -> Network:
     return model.with_weights(now | {name: now[name] - rate * slopes for name, slopes in gradient.items()})
 
 
-@measured
+@_latest
 def model_after(run: Run, start: Start, steps: int) -> Network:
     if not steps:
         return run.model
     return stepped(model_after(run, start, steps - 1), _backward(run, start, steps - 1).weights, start.rate)
 
 
-@measured
+@_latest
 def _backward(run: Run, start: Start, steps: int) -> Backward:
-    found = backward(model_after(run, start, steps), sample(run)[[_example(run, start, steps)]])
-    if not found.loss < 1e6:  # NaN fails this too
-        raise UserError(f"At a rate of {start.rate:g}, the loss has run out of bounds by step {steps + 1}. Lower it.")
-    return found
+    return backward(model_after(run, start, steps), sample(run)[[_example(run, start, steps)]])
+
+
+def within_bounds(run: Run, start: Start, steps: int) -> int:
+    """`steps`, or fewer if the loss runs out of all bounds before the next step is over."""
+    for each in range(steps + 1):
+        if not _mean_loss(run, start, each + 1) < MOST_LOSS:  # NaN fails this too
+            if not each:
+                raise UserError(f"At a rate of {start.rate:g}, the first step takes the loss out of bounds. Lower it.")
+            return each - 1
+    return steps
+
+
+def _subject(run: Run, steps: int) -> Subject:
+    about = subject(run)
+    return replace(about, circumstances=f"{about.circumstances} after {counted(steps, 'step')}") if steps else about
 
 
 class Step(Record):
@@ -122,16 +137,16 @@ def step(run: Run, start: Start, steps: int) -> Step:
     """The one that follows so many others."""
     example, found = _example(run, start, steps), _backward(run, start, steps)
     label, errors = int(sample(run).labels[example]), found.sums["output"].numpy()
-    about = subject(run)
-    about = replace(about, circumstances=about.circumstances + (f", step {steps + 1}" if steps else ""))
-    return Step(about, steps + 1, example, label, start.rate, errors, found.loss)
+    return Step(_subject(run, steps), steps + 1, example, label, start.rate, errors, found.loss)
 
 
 @recorded
 def diagram(run: Run, start: Start, steps: int, phase: str, chosen: Place | None) -> Diagram:
     """The image's way forward, the gradient's way back, or after the update the way forward again."""
     now, model = step(run, start, steps), model_after(run, start, taken(steps, phase))
-    found = diagram_of_model(model, read(model, now.subject, sample(run)[[now.example]].images[0], now.label), chosen)
+    found = diagram_of_model(
+        model, read(model, _subject(run, taken(steps, phase)), sample(run)[[now.example]].images[0], now.label), chosen
+    )
     if phase in ("Forward", "Update"):
         return found
     slopes = {name: values.numpy() for name, values in _backward(run, start, steps).sums.items()}

@@ -48,6 +48,8 @@ def step(run: Run, example: int = 0, *, rate: float | None = None, steps: int = 
     rate = slow_motion.usual_rate(run) if rate is None else Recipe(rate=rate).rate
     start = slow_motion.Start(index("example", example, len(slow_motion.sample(run))), rate)
     at = run, start, index("steps", steps, slow_motion.MOST_STEPS)
+    if slow_motion.within_bounds(*at) < steps:
+        raise UserError(f"At a rate of {rate:g}, the loss runs out of bounds before that step is over.")
     now, units = slow_motion.step(*at), slow_motion.unit_gradients(*at, layer_named(run, layer), None)
     back = diagram_figures.view(slow_motion.diagram(*at, "Back", None), f"Image {now.example}")
     rates = step_figures.rates(slow_motion.outcome(*at))

@@ -52,6 +52,10 @@ def add(key: str, items: Iterable[Any]) -> Intent:
     return {f"add:{key}": ",".join(map(str, items))}
 
 
+def remove(key: str, item: Any) -> Intent:
+    return {f"remove:{key}": item}
+
+
 def step(key: str, by: int, start: int = 0) -> Intent:
     """Count on from a key's number, or from `start` if it has none."""
     return {f"start:{key}": start, f"step:{key}": by}

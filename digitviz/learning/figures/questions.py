@@ -147,14 +147,14 @@ def answer(found: Answer, guess: str = "") -> Figure:
     said = guess in question.guesses and (
         "You were right. " if right else f"You said “{question.guesses[guess].lower()}”. "
     )
-    recipes = [join(" ", link("inline", "Train", _address(arm.recipe), name), ".") for name, arm in found.arms.items()]
+    recipes = [link("inline", "Train", _address(arm.recipe), name) for name, arm in found.arms.items()]
     return card(
         question.words,
         lead(said and strong(said), found.verdict.words),
         shown,
         note(
             f"On the 8×8 digits, from seeds {found.seed} to {found.seed + SEEDS - 1}. Numbers are their means. ",
-            hint("Open a recipe:", recipes),
+            hint("Open a recipe: ", Html(" · ").join(recipes)),
         ),
         rows=rows,
     )

@@ -8,12 +8,13 @@ from digitviz.figures.gallery import captioned, tiles
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.charts import Axis, Bar, Plot, bars, class_name, key, signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, strong, tag
+from digitviz.figures.toolkit.markup import Html, button, card, join, lead, note, notice, strong, tag
 from digitviz.figures.toolkit.palette import ACCENT, SECOND
 from digitviz.figures.toolkit.pixels import Scale
 from digitviz.learning.step import MOST_STEPS, Descent, Outcome, Step, UnitGradients
 
 MOST_CLASSES = 10
+DIVERGED = notice("The steps end here: the next one takes the loss out of all bounds. Lower the rate to go on.")
 
 
 def story(found: Step, phase: str, outcome: Outcome) -> Html:
@@ -27,11 +28,19 @@ def story(found: Step, phase: str, outcome: Outcome) -> Html:
     return lead(strong(f"Step {found.number}, {phase.lower()}. "), words[phase])
 
 
-def of_phase(phase: str, found: Step, units: UnitGradients | None, outcome: Outcome) -> Html:
-    """What stands beside the diagram."""
-    if phase in ("Back", "Gradient"):
-        return join(gradients(units) if units and phase == "Gradient" else errors(found))
-    return join(units and phase == "Update" and update(units), rates(outcome))
+def of_phase(
+    phase: str, found: Step, units: UnitGradients | None, outcome: Outcome, so_far: Descent, chosen: bool
+) -> Html:
+    """What stands beside the diagram. A `chosen` node's update is there in every phase."""
+    change = units and (chosen or phase == "Update") and update(units)
+    match phase:
+        case "Forward":
+            return join(change, descent(so_far) if found.number > 1 else rates(outcome))
+        case "Update":
+            return join(change, rates(outcome), descent(so_far))
+        case "Gradient" if units:
+            return join(gradients(units), change)
+    return join(change, errors(found))
 
 
 def _classes(found: Step) -> list[int]:
@@ -77,7 +86,7 @@ def gradients(found: UnitGradients) -> Figure:
         tiles(shown, "Gradients"),
         scale.legend(),
         note(
-            f"Of {counted(layer.units, 'unit')}, {found.blank or 'none'} got a blank gradient, which changes nothing.",
+            f"Blank, and so not changed by this step: {found.blank or 'none'} of {counted(layer.units, 'unit')}.",
             some,
             _lie(found),
         ),
@@ -141,7 +150,7 @@ def _below(xs: np.ndarray, ys: np.ndarray, top: float) -> tuple[np.ndarray, np.n
 
 @drawn
 def descent(found: Descent) -> Figure:
-    steps, losses = range(len(found.losses)), np.nan_to_num(found.losses, nan=1e9, posinf=1e9)
+    steps, losses = range(len(found.losses)), np.array(found.losses)
     plot = Plot(Axis("Step", 0, MOST_STEPS, "d"), Axis("Loss", 0, 1.2 * losses.max()))
     return card(
         "The loss so far",

@@ -48,6 +48,7 @@ function withChanges(search, changes) {
 const VERBS = {
   toggle: (now, item) => (listIn(now).includes(item) ? listIn(now).filter((each) => each !== item) : [...listIn(now), item]),
   add: (now, items) => [...new Set([...listIn(now), ...listIn(items)])],
+  remove: (now, item) => listIn(now).filter((each) => each !== item),
   start: (now, value) => now ?? value,
   step: (now, by) => (parseInt(now) || 0) + Number(by),
 }

@@ -15,7 +15,7 @@ def rows() -> Iterator[Row]:
         page = browser.new_page(**SCREENS["projector"])
         page.add_init_script(STOPWATCH)
         for network in NETWORKS:
-            page.goto(f"{server.url}/Playground?view=fool&guess=show&attack=pgd&net={network}")
+            page.goto(f"{server.url}/Playground?view=fool&guess=none&attack=pgd&net={network}")
             settle(page)
             box, seconds = page.get_by_label("Test image", exact=True), []
             worked = server.seconds_worked()

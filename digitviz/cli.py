@@ -210,7 +210,7 @@ def remove(name: str) -> None:
 @app.command()
 def rooms(delete: Annotated[str, Option(metavar="CODE", help="Delete this room and its drawings.")] = "") -> None:
     """Show the classrooms, each with its presenter's address."""
-    from digitviz.classroom import rooms
+    from digitviz.store import rooms
 
     if delete:
         rooms.delete(rooms.find(delete))

@@ -37,6 +37,15 @@ KEYS = {
     "layer": Key("A layer.", ("net",)),
     "epoch": Key("The epoch, or step, whose weights are shown.", ("net",)),
     "page": Key("Which page of a gallery is shown.", (*_PICTURE, "pick", "classes", "cell")),
+    "focus": Key("The card that fills the screen.", ("view",)),
+    # Presenting
+    "lecture": Key("The running order that is being presented.", follows=True),
+    "step": Key("Its step, counted from 1.", follows=True),
+    "stage": Key("What is shown: a question, the hall's votes, the answer, or the form for a question.", follows=True),
+    "hall": Key("The code of the room that this screen leads, or follows.", follows=True),
+    "poll": Key("A question that the presenter asked on the spot."),
+    "ask": Key("Its words, while it is being typed."),
+    "choices": Key("Its choices."),
     # Wherever an image is opened
     "node": Key("A node of the diagram: layer, unit.", ("net", "mode")),
     "row": Key("The row of a cell in that node's map.", ("node",)),

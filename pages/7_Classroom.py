@@ -8,11 +8,12 @@ from digitviz.ui.page import choose_network, masthead, open_bare, visitor_token
 
 from digitviz.analysis.responses import score
 from digitviz.analysis.strips import image_strip
-from digitviz.classroom import figures, presenter, rooms, student
+from digitviz.classroom import figures, presenter, student
 from digitviz.errors import UserError
 from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.markup import action, folded, notice
 from digitviz.recipe import HANDWRITING
+from digitviz.store import rooms
 
 EXPLAINED = folded(
     mathematics="A test score estimates how often a network is right on images drawn as its test images were. Its "

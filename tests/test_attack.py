@@ -163,7 +163,7 @@ def test_the_equation_on_the_screen_is_true():
 
 
 def test_a_mistake_that_was_there_before_is_not_put_down_to_the_attack():
-    assert "misread this 4 before any change" in words(visit("/Playground?view=fool&guess=show&image=56"))
+    assert "misread this 4 before any change" in words(visit("/Playground?view=fool&guess=none&image=56"))
 
 
 def test_the_curves_and_the_transfer_count_what_the_public_attack_does():
@@ -218,7 +218,7 @@ def test_the_answer_waits_for_a_guess():
 
 def test_another_networks_curves_are_a_job_within_the_limits(monkeypatch):
     runs.save(digitviz.train(Recipe(epochs=1)), "mine")
-    address = "/Playground?view=fool&guess=show&net=mine"
+    address = "/Playground?view=fool&guess=none&net=mine"
     assert "Attack many test images" in words(visit(address))
     monkeypatch.setattr(robustness, "MOST_WORK", 1000)
     assert "Python has no limit" in notices(app := visit(address))[0] and "Read as" in words(app)

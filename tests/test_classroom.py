@@ -10,10 +10,11 @@ import pytest
 
 import digitviz
 from digitviz import UserError
-from digitviz.classroom import links, rooms
 from digitviz.classroom.scoring import Drawings, answers, as_npz, confusion, plotted, room_score, wall
 from digitviz.datasets import DIGIT_NAMES
 from digitviz.importing.data import Options, from_uploads
+from digitviz.server import links
+from digitviz.store import rooms
 
 SEVEN = [np.array([[70, 50], [210, 50], [120, 240]])]
 MNIST = digitviz.load("mnist-mlp")
@@ -45,7 +46,7 @@ def test_a_turn_sent_many_times_at_once_is_kept_once(room):
 def test_an_acknowledged_drawing_survives_a_kill(room):
     code = f"""
 import os, signal, numpy
-from digitviz.classroom import rooms
+from digitviz.store import rooms
 room = rooms.find("{room.code}")
 rooms.send(room, rooms.join(room, "ann"), 0, [numpy.array([[1, 2], [30, 40]])])
 os.kill(os.getpid(), signal.SIGKILL)

@@ -9,8 +9,8 @@ import pytest
 
 import digitviz
 from digitviz.analysis.responses import score
-from digitviz.classroom import rooms
 from digitviz.importing.networks import from_file
+from digitviz.store import rooms
 
 FILES = Path(__file__).with_name("format1")
 ANSWERS = json.loads((FILES / "answers.json").read_text())

@@ -59,7 +59,7 @@ def test_a_matrix_has_each_count_in_its_row(saved):
 
 
 def test_ink_is_black_on_white_in_crisp_squares(saved):
-    figure = card("", picture(np.array([[1, 0], [0, 0.5]])))
+    figure = card("a", "", picture(np.array([[1, 0], [0, 0.5]])))
     image = saved(figure, "png")[..., 0]
     assert np.unique(image[60:-60, 60:-60]).tolist() == [0, 127, 255]
     assert (image[500, 500], image[500, 1500], image[1500, 1500], image[0, 0]) == (0, 255, 127, 255)
@@ -70,7 +70,7 @@ def test_ink_is_black_on_white_in_crisp_squares(saved):
     ("grey", "negative", "positive"), [(False, [5, 48, 97], [103, 0, 31]), (True, [255] * 3, [0] * 3)]
 )
 def test_signs_can_be_told_apart(saved, grey, negative, positive):
-    image = saved(card("", Scale(1).picture(np.linspace(-1, 1, 9)[None])), "png", grey)
+    image = saved(card("a", "", Scale(1).picture(np.linspace(-1, 1, 9)[None])), "png", grey)
     steps = image[100, np.linspace(140, 1900, 9).astype(int)]
     assert (steps[0].tolist(), steps[-1].tolist()) == (negative, positive)
     assert not grey or np.diff(steps[:, 0]).max() < -20
@@ -107,12 +107,12 @@ def test_in_grey_each_point_is_drawn_as_its_class(saved):
 
 
 def test_bars_and_lines_are_where_their_numbers_say(saved):
-    image = saved(card("", bars([Bar("a", 3, "", "#ff0000"), Bar("b", -1, "", "#0000ff")])), "png")
+    image = saved(card("a", "", bars([Bar("a", 3, "", "#ff0000"), Bar("b", -1, "", "#0000ff")])), "png")
     (_, red), (_, blue) = where(image, [255, 0, 0]), where(image, [0, 0, 255])
     assert abs(np.ptp(red) - 3 * np.ptp(blue)) < 6 and abs(red.min() - blue.max()) < 4
     chart = Plot(Axis("x", 0, 10), Axis("y", 0, 4))
     image = saved(
-        card("", chart.draw([chart.line([0, 10], [0, 4], "#ff0000"), chart.dots([(5, 3)], "#0000ff", 9)])), "png"
+        card("a", "", chart.draw([chart.line([0, 10], [0, 4], "#ff0000"), chart.dots([(5, 3)], "#0000ff", 9)])), "png"
     )
     (ys, xs), (y, x) = where(image, [255, 0, 0]), where(image, [0, 0, 255])
     assert np.corrcoef(xs, ys)[0, 1] < -0.99
@@ -120,7 +120,7 @@ def test_bars_and_lines_are_where_their_numbers_say(saved):
 
 
 def test_a_hint_goes_and_the_words_around_it_stay(saved):
-    assert lines(saved(card("Title", note("Before ", hint("Tap it. "), "after"), about="mine"), "svg")) == [
+    assert lines(saved(card("a", "Title", note("Before ", hint("Tap it. "), "after"), about="mine"), "svg")) == [
         "Title · mine",
         "Before after",
     ]

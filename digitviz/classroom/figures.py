@@ -10,7 +10,6 @@ from digitviz.analysis.statistics import Score
 from digitviz.analysis.strips import ImageStrip
 from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
-from digitviz.classroom.rooms import Drawing, Room
 from digitviz.classroom.scoring import WALL, Plotted, RoomScore, Wall
 from digitviz.datasets import DIGIT_NAMES
 from digitviz.figures import embedding, gallery, strips
@@ -19,6 +18,7 @@ from digitviz.figures.toolkit.charts import class_name, headline, with_interval
 from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import Html, action, button, card, do, join, lead, note, step, strong, table, tag
 from digitviz.ink import CANVAS
+from digitviz.store.rooms import Drawing, Room
 
 PRIVACY = note(
     "The room keeps your strokes, what you were asked to draw, when, and a random number from your browser that "
@@ -86,6 +86,7 @@ def wall(found: Wall) -> Figure:
     current = {"cell": f"{cell[0]},{cell[1]}"} if cell else None
     tiles = tag("div.wall", gallery.tiles(places, "Drawings"), data_still="")
     return card(
+        "wall",
         name,
         _moderation(found.chosen),
         tiles,
@@ -107,6 +108,7 @@ def scores(found: list[RoomScore]) -> Figure:
     rows = [(each.title, with_interval(each.room), strong(percent(each.test.share))) for each in found]
     numbers = [(each.title, each.room.correct, each.room.total, each.test.correct, each.test.total) for each in found]
     return card(
+        "room-scores",
         "Every network",
         table(("Network", "This room, with 95% interval", "Its test images"), rows),
         note("One person's drawings are alike, so the true intervals are somewhat wider than these."),

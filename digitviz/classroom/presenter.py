@@ -9,8 +9,7 @@ from digitviz.ui.browser import show
 
 from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.wording import counted
-from digitviz.classroom import figures, links, rooms, scoring
-from digitviz.classroom.rooms import Room
+from digitviz.classroom import figures, scoring
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
 from digitviz.figures import mistakes
@@ -18,6 +17,9 @@ from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.markup import Html, action, answering, note, notice, side_by_side, tag
 from digitviz.relatives import title
 from digitviz.run import Run
+from digitviz.server import links
+from digitviz.store import rooms
+from digitviz.store.rooms import Room
 
 PACE = 1  # seconds between looks at the room
 

@@ -16,12 +16,12 @@ from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, measured, recorded
-from digitviz.classroom import rooms
-from digitviz.classroom.rooms import Drawing, Room
 from digitviz.datasets import DIGIT_NAMES, Dataset, built_in
 from digitviz.errors import UserError
 from digitviz.relatives import title
 from digitviz.run import Run
+from digitviz.store import rooms
+from digitviz.store.rooms import Drawing, Room
 
 BLOCK = 64  # drawings are read in blocks, and each block once: a new drawing costs one block, however full the room
 WALL = 60  # places on the wall

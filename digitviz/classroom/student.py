@@ -8,13 +8,14 @@ from digitviz.ui import browser, canvas, catalog
 from digitviz.ui.browser import show
 from digitviz.ui.page import visitor_token
 
-from digitviz.classroom import figures, rooms, scoring
-from digitviz.classroom.rooms import Drawing, Room
+from digitviz.classroom import figures, scoring
 from digitviz.errors import UserError
 from digitviz.figures.toolkit.markup import action, do, note, notice, tag
 from digitviz.ink import CANVAS
 from digitviz.ink.strokes import sketch_of
 from digitviz.run import Run
+from digitviz.store import rooms
+from digitviz.store.rooms import Drawing, Room
 
 PACE, PAUSED_PACE = 15, 3  # seconds between looks at the room's settings
 

@@ -52,6 +52,7 @@ def node(found: Arithmetic, key: str = "node") -> Figure:
     maps = _maps(found, key) if cell else []
     inputs = _stage("words", "Its strongest inputs", _inputs(found, key))
     return card(
+        "node",
         join(name, where, subject.circumstances),
         [tag("div.flow", pictures, ledger), tag("div.flow", maps, inputs)]
         if maps
@@ -227,6 +228,7 @@ def softmax(found: Softmax, chosen: int) -> Figure:
     total = _exponential(found.exponentials.sum())
     loss = reading.label is not None and f" The loss is −ln p of the right class, {classes[reading.label]}."
     return card(
+        "softmax",
         join("From scores to probabilities", reading.subject.circumstances),
         tag("div.softmax", table(("Class", "Score", power, "p", "−ln p"), map(line, range(len(classes))))),
         note(f"Each p is its exponential over their total, {total}.", loss),

@@ -65,6 +65,7 @@ def reliability(found: Calibration, plain: Calibration) -> Figure:
         for each in found.filled
     ]
     return card(
+        "reliability",
         _titled("Reliability", found),
         plot.draw(marks, bins, "scatter.reliability"),
         key(*names),
@@ -115,6 +116,7 @@ def confident_mistakes(found: ConfidentMistakes) -> Figure:
         counts += f"In this bin it reads {chosen.score}. " if chosen.score.total else "No answer is in this bin. "
     rows = [(index, classes[written], classes[read], confidence) for index, written, read, confidence in cases]
     return card(
+        "surest-mistakes",
         _titled(f"Mistakes at {chosen.name}" if chosen else "Its surest mistakes", found.calibration),
         bool(tiles) and gallery.tiles(tiles, "Confident mistakes", "medium.surest"),
         note(
@@ -153,6 +155,7 @@ def abstention(found: Abstention, controls: Html | None = None) -> Figure:
     )
     rows = [(level, score.total, score.wrong) for level, score in curve.items()]
     return card(
+        "abstention",
         _titled("Saying “I don't know”", found.calibration),
         controls and tag("div.hint", controls),
         words,

@@ -36,7 +36,7 @@ def _chart(found: Curves, title: str, measure: str, form: str) -> Figure:
         marks.append(plot.dots([(found.kept, value)], ACCENT, 12))
         pins = plot.flag(found.kept, value, f"kept: {found.kept}")
     rows = [(found.clock, *(f"{split} {measure}" for split in curves)), *zip(numbers, *curves.values(), strict=True)]
-    return card(title, plot.draw(marks, pins), key(*names), about=found.network, rows=rows)
+    return card(measure, title, plot.draw(marks, pins), key(*names), about=found.network, rows=rows)
 
 
 @drawn
@@ -76,6 +76,7 @@ def together(found: Together, current: str = "") -> Figure:
     ]
     rows = [(name, *row) for name, each in zip(found.names, every, strict=True) for row in each.history]
     return card(
+        "runs",
         "Runs on shared axes",
         legend,
         side_by_side(chart("Read correctly", "accuracy", "%"), chart("Loss", "loss", "g")),

@@ -74,6 +74,7 @@ def view(
         ]
     title = join(_verdict(reading, what), subject.circumstances) if reading else join("At rest. ", hint(what))
     return card(
+        "diagram",
         title,
         tag("div.night", drawing),
         tag("div.caption", _legends(found), words),

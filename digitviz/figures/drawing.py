@@ -28,7 +28,7 @@ def steps(stages: dict[str, np.ndarray], meanings: dict[str, str], skip: Collect
 
     shown = [captioned(picture(stages["drawn"]), "as drawn"), map(tile, meanings)]
     words = note(" ".join(meanings.values()), " ", hint(strong("Tap a step to switch it off.")))
-    return card("How it was prepared", tag("div.steps", tiles(shown, "Steps")), words)
+    return card("preparation", "How it was prepared", tag("div.steps", tiles(shown, "Steps")), words)
 
 
 def nearest(found: Neighbours) -> Figure:
@@ -41,7 +41,9 @@ def nearest(found: Neighbours) -> Figure:
         "as far."
     )
     rows = [(f"{found.train_word} image", "distance"), *zip(found.indices, found.distances, strict=True)]
-    return card(f"The nearest {found.train_word} images", tiles(shown, "Nearest", "medium"), words, rows=rows)
+    return card(
+        "nearest", f"The nearest {found.train_word} images", tiles(shown, "Nearest", "medium"), words, rows=rows
+    )
 
 
 def every_network(answers: list[Answer]) -> Figure:
@@ -53,7 +55,9 @@ def every_network(answers: list[Answer]) -> Figure:
 
     words = note("Each gets the drawing in the frame and shuffle that it was trained on.")
     rows = [("network", *answers[0].classes), *((answer.network, *answer.probabilities) for answer in answers)]
-    return card("Every network's answer", bars([bar(answer) for answer in answers], most=1), words, rows=rows)
+    return card(
+        "every-network", "Every network's answer", bars([bar(answer) for answer in answers], most=1), words, rows=rows
+    )
 
 
 def landing(scatter: Scatter, place: np.ndarray, image: np.ndarray) -> Figure:

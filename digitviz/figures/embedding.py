@@ -155,6 +155,7 @@ def scatter(
     area = {"data_lasso": "pick", "data_zoom": f"{left},{top},{right},{bottom}", "aria_label": f"Scatter by {method}"}
     how = "Tap a point, or drag to turn. " if found.plane.solid else "Tap a point, or draw round some. "
     return card(
+        "embedding",
         f"{found.plane.layer}{circumstances}",
         tools,
         plot.draw([drawing, over], [pins, scene], "scatter", role="img", **area),
@@ -177,7 +178,9 @@ def landing(
         drawing += plot.dots(inside, "var(--text)", 13)
         drawing += join(plot.dots(inside[members], colour, 9) for colour, members in groups.items())
     figure = plot.draw(drawing, [pins, pin and plot.pin(*inside[0], pin)], "scatter")
-    return card(title, figure, about=found.subject.title, rows=[("component 1", "component 2"), *places.tolist()])
+    return card(
+        "landing", title, figure, about=found.subject.title, rows=[("component 1", "component 2"), *places.tolist()]
+    )
 
 
 _CLEAR = button("chip.clear", {"pick": "", "point": ""}, "Choose nothing", "Clear")
@@ -187,9 +190,9 @@ _CLEAR = button("chip.clear", {"pick": "", "point": ""}, "Choose nothing", "Clea
 def selection(found: Selection) -> Figure:
     misread, images = f"{found.misread:,} misread{found.subject.circumstances}", gallery.paged(found.gallery)
     if not found.lasso:
-        return card(misread, images, about=found.subject.title)
+        return card("selection", misread, images, about=found.subject.title)
     title = f"{found.gallery.total:,} in the lasso, {misread}"
-    return card(title, images, _CLEAR, about=found.subject.title, current={"pick": "made"})
+    return card("selection", title, images, _CLEAR, about=found.subject.title, current={"pick": "made"})
 
 
 @drawn
@@ -199,6 +202,7 @@ def neighbours(found: LayerNeighbours) -> Figure:
     each = zip(shown.indices, labels, shown.answers, found.distances.tolist(), strict=True)
     rows = [(index, subject.classes[label], subject.classes[read], far) for index, label, read, far in each]
     return card(
+        "neighbours",
         f"Test image {shown.indices[0]} and its neighbours in {found.layer}{subject.circumstances}",
         tag("div.neighbours", gallery.test_images(shown)),
         note(
@@ -224,6 +228,7 @@ def pair(found: Overlap) -> Figure:
     rows = [Bar(name, count, f"{count:,} of {total:,}", colour) for name, count, colour in counts]
     cell = {"net": subject.network, "cell": f"{first},{second}"}
     return card(
+        "overlap",
         [class_name(subject.classes, first), " against ", class_name(subject.classes, second), subject.circumstances],
         bars(rows, most=max(total / 2, found.mixed, found.confused)),
         note(

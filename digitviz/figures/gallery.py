@@ -48,6 +48,7 @@ def readings(found: Gallery) -> Figure:
         for index, label, read in zip(found.indices, labels, found.answers, strict=True)
     ]
     return card(
+        "images",
         "Test images",
         test_images(found, "medium"),
         note("Under each: its class, and after an arrow what it is misread as."),

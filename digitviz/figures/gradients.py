@@ -26,6 +26,7 @@ def losses(found: Gradients) -> Figure:
     plot = Plot(_steps(found), Axis.logarithmic("Loss", values))
     batch = "Every pass takes all the training images." if found.solved else "Each step has another batch."
     return card(
+        "batch-loss",
         "The loss, step by step",
         plot.draw(plot.line(steps, plot.y.powers(values), ACCENT, "thin")),
         note(batch, _method(found, found.losses)),
@@ -47,6 +48,7 @@ def sizes(found: Gradients) -> Figure:
         marks.append(plot.line(first.steps, heights, colour))
         pins.append(plot.name(at, np.interp(at, first.steps, heights), name, colour))
     return card(
+        "gradients",
         "The gradient, layer by layer",
         plot.draw(marks, pins),
         note(
@@ -70,6 +72,7 @@ def spreads(found: Gradients) -> Figure:
         )
     ]
     return card(
+        "spread",
         "The spread of the weights",
         bars(rows),
         note("The standard deviation of each layer's weights."),

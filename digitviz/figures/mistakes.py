@@ -55,6 +55,7 @@ def matrix(found: Confusion, heading: str, style: Style = PLAIN, beside: Confusi
     cells = tag(f"div.matrix{long}", top, body, style=f"--across:{len(classes)}", role="group", aria_label=heading)
     rows = [(name, *row) for name, row in zip(classes, values.tolist(), strict=True)]
     return card(
+        "confusion",
         heading + found.subject.circumstances,
         tag("div.plot", tag("span.x-title.above", "Read as"), tag("span.y-title", "Written as"), cells),
         style.shares and note("Each number is a percentage of its row."),
@@ -78,7 +79,11 @@ def cell(found: Gallery, written: int, read: int, key: str = "page", reader: str
         gallery.paged(found, key) if found.total else note("There are none. ", hint("Choose a cell with a number."))
     )
     return card(
-        [names, f"{when}: {counted(found.total, 'image')}"], images, about=about, current={"cell": f"{written},{read}"}
+        "cell",
+        [names, f"{when}: {counted(found.total, 'image')}"],
+        images,
+        about=about,
+        current={"cell": f"{written},{read}"},
     )
 
 
@@ -100,7 +105,14 @@ def _by_class(heading: str, meaning: str, found: Confusion, scores: list[Score])
     numbers = [(name, each.correct, each.total) for name, each in zip(classes, scores, strict=True)]
     header = ("class", "right", "out of")
     title = heading + found.subject.circumstances
-    return card(title, bars(rows, most=1), note(meaning), about=found.subject.title, rows=[header, *numbers])
+    return card(
+        title.split()[0].lower(),
+        title,
+        bars(rows, most=1),
+        note(meaning),
+        about=found.subject.title,
+        rows=[header, *numbers],
+    )
 
 
 @drawn
@@ -131,6 +143,6 @@ def differences(found: Comparison, fixed: Gallery, broken: Gallery) -> Html:
     fixes = note(f"It reads these correctly. They are marked as {theirs} misreads them.")
     breaks = note(f"It misreads these, and {theirs} does not.")
     return side_by_side(
-        card(f"{ours} fixes {fixed.total:,}", gallery.paged(fixed, "fixed_page"), fixes),
-        card(f"{ours} breaks {broken.total:,}", gallery.paged(broken, "broken_page"), breaks),
+        card("fixed", f"{ours} fixes {fixed.total:,}", gallery.paged(fixed, "fixed_page"), fixes),
+        card("broken", f"{ours} breaks {broken.total:,}", gallery.paged(broken, "broken_page"), breaks),
     )

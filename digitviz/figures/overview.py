@@ -39,16 +39,18 @@ def layers(found: Facts) -> Figure:
     shown = table(header, [("input", f"{height}×{width} pixels", "", ""), *rows])
     others = found.parameters - sum(parameters for *_, parameters in found.layers)
     rest = others > 0 and note(f"The other {others:,} parameters lie between these layers, and are not shown.")
-    return card("Layers", shown, rest, about=found.network, rows=[header, *found.layers])
+    return card("layers", "Layers", shown, rest, about=found.network, rows=[header, *found.layers])
 
 
 @drawn
 def data(found: Facts) -> Figure:
     shown = table(("Split", "Images"), [(split, f"{size:,}") for split, size in found.splits.items()])
-    return card(f"Data: {found.data}", shown, note(found.about_data), rows=[("split", "images"), *found.splits.items()])
+    return card(
+        "data", f"Data: {found.data}", shown, note(found.about_data), rows=[("split", "images"), *found.splits.items()]
+    )
 
 
 @drawn
 def report(found: Facts) -> Figure:
     parts = [(tag("dt", heading), tag("dd", text)) for heading, text in found.report.items()]
-    return card("The one-page report", tag("dl", parts), about=found.network)
+    return card("report", "The one-page report", tag("dl", parts), about=found.network)

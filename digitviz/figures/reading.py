@@ -44,6 +44,7 @@ def why(found: Why, controls: Html | None = None) -> Figure:
     columns = {"part": found.parts} | ({control.name.lower(): control.parts} if control else {})
     rows = [(*at, *(parts[at] for parts in columns.values())) for at in map(tuple, np.argwhere(reading.image).tolist())]
     return card(
+        "attribution",
         f"Why {answer} and not {rival}{subject.circumstances}?",
         controls and tag("div.hint", controls),
         tag("div.flow", maps, tag("div.stage.words", words), _deciding(reading)),

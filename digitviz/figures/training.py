@@ -67,7 +67,7 @@ def live(found: SoFar) -> Html:
         return join(curves.learning(found.curves))
     scale = Scale.for_weights(found.weights)
     pictures = gallery.tiles(map(scale.picture, found.weights), "Weights", "row")
-    weights = card("The first weights", pictures, scale.legend(), about=found.curves.network)
+    weights = card("first-layer", "The first weights", pictures, scale.legend(), about=found.curves.network)
     return join(curves.learning(found.curves), weights)
 
 
@@ -76,7 +76,12 @@ def result(found: Result, others: Together | None) -> Html:
     """With other runs, its curves are drawn among theirs. If it failed to learn, its steps come before them."""
     steps = found.gradients and side_by_side(gradients.sizes(found.gradients), gradients.losses(found.gradients))
     learning = curves.together(others, found.network) if others else curves.learning(found.curves)
-    first = card("The first layer", strips.units(found.first_layer, "Its largest weights"), about=found.curves.network)
+    first = card(
+        "first-layer",
+        "The first layer",
+        strips.units(found.first_layer, "Its largest weights"),
+        about=found.curves.network,
+    )
     comparisons = [
         link("action.main", "Mistakes", {"net": found.network, "versus": other}, f"Compare with {title}")
         for other, title in found.versus.items()
@@ -96,7 +101,7 @@ def result(found: Result, others: Together | None) -> Html:
 def checked(found: Checks) -> Html:
     lines = {found.start_verdict: found.starts_well, found.fit_verdict: found.fitted}
     results = [tag("p", strong("✓ " if passed else "✗ "), words) for words, passed in lines.items()]
-    return answering("checks", card("Two checks before training", results, about=found.recipe))
+    return answering("checks", card("checks", "Two checks before training", results, about=found.recipe))
 
 
 @drawn
@@ -130,6 +135,7 @@ def grid(found: Grid) -> Html:
             ".",
         ),
         card(
+            "grid",
             "Validation images right",
             markup.table(header, [(spell(widths), *map(cell, recipes)) for widths, recipes in rows.items()]),
             note("The test images took no part. ", hint("Click a cell for its recipe.")),
@@ -149,4 +155,4 @@ def added_data(found: Preview, network: str) -> Figure:
     shown = [gallery.captioned(picture(image), name) for image, name in zip(found.images, found.names, strict=True)]
     way = link("action.main", "Train", {"net": network, "data": found.data}, "Train a network on it")
     samples = gallery.tiles(shown, "Samples", "medium")
-    return card("How it was understood", tag("p", found.about), samples, tag("div.actions", way))
+    return card("preview", "How it was understood", tag("p", found.about), samples, tag("div.actions", way))

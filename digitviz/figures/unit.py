@@ -45,6 +45,7 @@ def detail(found: Unit, own_scale: bool = False) -> Figure:
     else:
         (shown,), meaning = pictures(found.thumbnail, own_scale), legend(found.thumbnail, own_scale)
     return card(
+        "unit",
         join(title, found.subject.circumstances),
         tag("div.unit", shown, tag("div", words, meaning)),
         role and _switches(role, unit),

@@ -81,6 +81,7 @@ def templates(found: Thumbnails, own_scale: bool = False) -> Figure:
         for label, image in zip(found.units, pictures(found, own_scale), strict=True)
     ]
     return card(
+        "units",
         f"{kind}s{found.subject.circumstances}",
         tiles(shown, f"{kind}s", "large"),
         _legend(found, own_scale),
@@ -111,6 +112,7 @@ def grid(found: Activity, shown: Thumbnails, off: tuple[int, ...] = (), own_scal
     under = f"Under each: its number, and the share of {counted_over} which it is {activation.active}."
     size = "small" if len(shown.units) > FEW else "eight" if found.layer.units > FEW else "medium"
     return card(
+        "units",
         f"The {noun}s of {found.layer.name}{found.subject.circumstances}",
         tiles(map(tile, shown.units, pictures(shown, own_scale)), f"{noun.title()}s", size),
         _legend(shown, own_scale),
@@ -135,6 +137,7 @@ def heatmap(found: Selectivity, part: int = 0) -> Figure:
     meaning = f"A column is a {noun}: its mean on each class's test images, as a share of its strongest."
     rows = [(unit, *found.by_class[:, unit].tolist()) for unit in units]
     return card(
+        "selectivity",
         f"Which classes each {noun} answers to{found.subject.circumstances}",
         tag("div.heatmap", names, shown, style=f"--rows:{len(classes)}"),
         scale.legend(f"{meaning} A dot marks its favourite class, and sorting by that makes the diagonal."),
@@ -150,12 +153,13 @@ def feature_maps(found: FeatureMaps) -> Figure:
     about = f"{found.subject.title}, {found.layer}"
     if found.maps.shape[1] == 1:
         legend = scale.legend("A row for each position, and a column for each unit.")
-        return card(f"Along the sequence, for {image}", sequence(found.maps, scale), legend, about=about)
+        return card("maps", f"Along the sequence, for {image}", sequence(found.maps, scale), legend, about=about)
     shown = [
         button("tile", {"unit": unit}, f"Filter {unit}", scale.picture(values), tag("span", unit))
         for unit, values in enumerate(found.maps)
     ]
     return card(
+        "maps",
         f"Feature maps for {image}",
         tiles([captioned(picture(found.image), "input"), shown], "Feature maps", "medium"),
         scale.legend(["Where in the image each filter answers. ", hint("Click any test image to see its maps here.")]),
@@ -173,6 +177,7 @@ def timeline(found: Timeline) -> Figure | None:
         Axis(f"{found.noun.title()}s", -0.2, max(rare) + 1, "d"),
     )
     return card(
+        "timeline",
         "Through the whole of training",
         plot.draw([plot.line(epochs, rare, SECOND, "dashed"), plot.line(epochs, dead, ACCENT)]),
         key((found.idle, ACCENT, "solid"), (f"rarely active or {found.idle}", SECOND, "dashed")),

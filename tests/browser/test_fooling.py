@@ -55,7 +55,7 @@ def test_a_drawing_from_the_draw_page_is_attacked_and_the_canvas_stays_put(visit
 def test_another_network_joins_the_curves_after_a_job(visit, fresh, monkeypatch):
     monkeypatch.setenv("DIGITVIZ_HOME", str(fresh.home))
     runs.save(digitviz.train(digitviz.Recipe(architecture="cnn", epochs=2, rate=0.1)), "small-cnn")
-    page = visit("/Playground?view=fool&guess=show&net=small-cnn", at=fresh)
+    page = visit("/Playground?view=fool&guess=none&net=small-cnn", at=fresh)
     press(page, "Attack many test images, at every ε")
     expect(page.locator(".key")).to_have_text("digits-lineardigits-mlpsmall-cnn")
     expect(heading(page, "What fools small-cnn")).to_be_attached()

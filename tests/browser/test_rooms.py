@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import ONE, SEVEN, settle, stroke
-from digitviz.classroom import rooms
+from digitviz.store import rooms
 from tests.browser.tools import (
     button,
     choose,

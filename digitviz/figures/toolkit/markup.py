@@ -96,10 +96,16 @@ _FILES = join(tag("button", kind, data_save=kind.lower()) for kind in ("PNG", "S
 
 
 def card(
-    title: Any, *children: Any, about: str = "", rows: Sequence[Sequence[Any]] = (), current: Intent | None = None
+    name: str,
+    title: Any,
+    *children: Any,
+    about: str = "",
+    rows: Sequence[Sequence[Any]] = (),
+    current: Intent | None = None,
 ) -> Figure:
     """A titled figure that can be saved, with its numbers if there are `rows`.
 
+    `name` is what the address calls it, to fill the screen with it.
     `about` names its network, which joins the title wherever the card is seen without its page.
     `current` is the choice that the card details. Buttons that make that choice are marked, and lead here on a phone.
     """
@@ -108,7 +114,7 @@ def card(
     numbers = bool(rows) and tag("button", "CSV", data_csv=to_csv(rows))
     caption = tag("figcaption", heading, tag("details.tools", _SAVE, tag("div", _FILES, numbers)))
     chosen = {"data_current": urlencode(current), "data_answers": " ".join(current)} if current else {}
-    figure = tag("figure.card", caption, *children, data_card=number, data_about=about, **chosen)
+    figure = tag("figure.card", caption, *children, data_name=name, data_card=number, data_about=about, **chosen)
     return Figure(figure.encode("ascii", "xmlcharrefreplace").decode(), rows)  # one "−" would double its size in memory
 
 

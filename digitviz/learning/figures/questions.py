@@ -40,7 +40,7 @@ def menu(chosen: str) -> Html:
 def asking(found: Asked) -> Html:
     question, each = found.question, zip(found.examples.images, found.examples.labels.tolist(), strict=True)
     shown = tiles([captioned(picture(image), label) for image, label in each], "Training images", "row")
-    images = card("Some of its training images, with the labels that it gets", shown)
+    images = card("examples", "Some of its training images, with the labels that it gets", shown)
     guesses = question.guesses | {"none": "Just show me"}
     choices = [action(words, {"guess": name, **do("ask")}) for name, words in guesses.items()]
     return answering("question", tag("div.asking", lead(question.setting), tag("div.actions", choices)), images)
@@ -149,6 +149,7 @@ def answer(found: Answer, guess: str = "") -> Figure:
     )
     recipes = [link("inline", "Train", _address(arm.recipe), name) for name, arm in found.arms.items()]
     return card(
+        "experiment",
         question.words,
         lead(said and strong(said), found.verdict.words),
         shown,

@@ -61,6 +61,7 @@ def errors(found: Step) -> Figure:
         for label in _classes(found)
     ]
     return card(
+        "error",
         "The error, p − y",
         bars(rows),
         note("y is 1 for the right class and 0 for the others. This is the loss's slope for each class's score."),
@@ -82,6 +83,7 @@ def gradients(found: UnitGradients) -> Figure:
     ]
     some = len(shown) < layer.units and f" These are units {found.units[0]} to {found.units[-1]}."
     return card(
+        "unit-gradients",
         f"The gradient of each unit of {layer.name}",
         tiles(shown, "Gradients"),
         scale.legend(),
@@ -108,6 +110,7 @@ def update(found: UnitGradients) -> Figure:
     ]
     numbers = zip(range(before.size), before.ravel(), found.gradients[found.unit].ravel(), after.ravel(), strict=True)
     return card(
+        "update",
         f"The update of unit {found.units[found.unit]} of {found.layer.name}",
         tag("div.update", pictures[0], tag("b", "−"), pictures[1], tag("b", "="), pictures[2]),
         scale.legend(),
@@ -131,6 +134,7 @@ def rates(found: Outcome) -> Figure:
         marks.append(plot.line(*_below(powers, values, top), colour, style))
     marks.append(plot.line([here, here], [0, top], palette.MUTED, "thin"))
     return card(
+        "rates",
         "Too short a step, or too long?",
         plot.draw(marks, plot.flag(here, top, f"rate {found.rate:g}")),
         key(*((name, colour, style) for name, (_, colour, style) in lines.items())),
@@ -153,6 +157,7 @@ def descent(found: Descent) -> Figure:
     steps, losses = range(len(found.losses)), np.array(found.losses)
     plot = Plot(Axis("Step", 0, MOST_STEPS, "d"), Axis("Loss", 0, 1.2 * losses.max()))
     return card(
+        "descent",
         "The loss so far",
         plot.draw([plot.line(steps, losses, SECOND), plot.dots([(steps[-1], losses[-1])], SECOND, 12)]),
         note(f"The mean of the {found.images} training images that take turns. It is {rounded(losses[-1], 3)} now."),

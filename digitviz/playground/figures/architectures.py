@@ -37,11 +37,14 @@ def scores(found: list[Twins], before: str, after: str) -> Figure:
 
     rows = [(network, score.correct, score.total) for network, score in every.items()]
     title = f"Mistakes in {next(iter(every.values())).total:,} test images"
-    return card(title, map(group, found), about=", ".join(every), rows=[("network", "right", "out of"), *rows])
+    return card(
+        "scores", title, map(group, found), about=", ".join(every), rows=[("network", "right", "out of"), *rows]
+    )
 
 
 def filters(natural: ImageStrip, usual: UnitStrip, shuffled: ImageStrip, retrained: UnitStrip) -> Figure:
     return card(
+        "filters",
         "What the CNN gets, and the filters that it learns",
         strips.images(natural, "Natural"),
         strips.units(usual, "Its filters: each sees a small patch of neighbours"),
@@ -53,6 +56,7 @@ def filters(natural: ImageStrip, usual: UnitStrip, shuffled: ImageStrip, retrain
 
 def templates(frames: ImageStrip, centred: UnitStrip, linear: UnitStrip, mlp: UnitStrip) -> Figure:
     return card(
+        "templates",
         "Digits anywhere in a frame",
         strips.images(frames, "Some frames"),
         strips.units(centred, "Linear, on centred digits: a template for each"),

@@ -9,7 +9,7 @@ from digitviz.figures.toolkit.pixels import Scale, picture
 from digitviz.playground.fooling import GUESSES, Answer, Fooling
 
 CHANGE = Scale(1)
-NO_GUESS = "show"
+NO_GUESS = "none"
 VERDICTS = {
     "neither": "neither fools it",
     "attack": "only the attack fools it",
@@ -93,6 +93,7 @@ def equations(found: Fooling, guessing: bool = False) -> Figure:
     guess = tag("div.stat.guess.hint", tag("div.actions", "Which will it misread?", choices))
     columns = (each.probabilities for each in (before, found.attacked, found.noisy))
     return card(
+        "attack",
         join(found.name, written, ", read as ", _reading(found, before)),
         tag("div.attacks", both),
         CHANGE.legend("Less ink, or more. No pixel goes past blank or full ink."),

@@ -21,6 +21,7 @@ def example(found: FourPixels, controls: Html | None = None) -> Figure:
     old = "Old weights" + (": here the same sum" if mismatched == natural else ": another sum")
     rows = zip(range(4), *(each.ravel().tolist() for each in (x, w, px, wp)), strict=True)
     return card(
+        "four-pixels",
         "Four pixels, by hand",
         controls and tag("div.hint", controls),
         tag(

@@ -37,6 +37,7 @@ def curves(found: Robustness, epsilon: float) -> Figure:
         for at, each in enumerate(found.epsilons)
     ]
     return card(
+        "robustness",
         f"Accuracy under {found.method.upper()}",
         tag("p", f"At ε = {epsilon:g}, {chosen} reads ", headline(found.scores[found.chosen][place]), "."),
         plot.draw(marks, plot.pin(found.epsilons[-2], height, flag)),
@@ -72,6 +73,7 @@ def transfer(found: Transfer) -> Figure:
         "share of the images that both networks read correctly, and on which the attack on the first one worked."
     )
     return card(
+        "transfer",
         "Does what fools one fool the others?",
         [map(group, places), words] if len(names) > 1 else note("No other network here gets the same images."),
         about=names[found.chosen],

@@ -26,6 +26,7 @@ def one_image(found: DisturbedImage) -> Figure:
         for name, each in (("before", before), ("after", after))
     ]
     return card(
+        "shifted-image",
         join(f"Test image {found.index}, written as ", class_name(classes, found.label)),
         tag("div.moved", tag("div.two", images), reading.probabilities(after)),
         about=f"{before.subject.title}, {found.how}",
@@ -47,7 +48,9 @@ def by_class(found: DisturbedTest) -> Figure:
         for label, (_, before, after, total) in enumerate(rows)
     ]
     header = ("class", "right before", "right after", "out of")
-    return card("The whole test set, class by class", bars(shown, most=1), about=about, rows=[header, *rows])
+    return card(
+        "shifted-classes", "The whole test set, class by class", bars(shown, most=1), about=about, rows=[header, *rows]
+    )
 
 
 @drawn
@@ -67,6 +70,7 @@ def offsets(found: ShiftMap) -> Figure:
     image = captioned(picture(found.image, f"Test image {found.index}, moved"), answer)
     words = tag("p", str(found.how).capitalize(), tag("br"), strong(f"{chosen.correct:,} of {chosen.total:,}"))
     return card(
+        "shift-map",
         found.subject.full_title,
         tag("div.last.hint", image, words),
         tag("div.matrix", top, body, style=f"--across:{len(OFFSETS)}", role="group", aria_label="Shifts"),

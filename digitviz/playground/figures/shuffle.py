@@ -13,6 +13,7 @@ from digitviz.playground.shuffle import GUESSES, Original, Retrained
 def images(original: Original) -> Figure:
     how = "all in the same way" if original.fixed else "each in its own way"
     return card(
+        "shuffled-images",
         "The same test images",
         strips.images(original.natural_images, "Natural"),
         strips.images(original.shuffled_images, f"Shuffled, {how}"),
@@ -62,6 +63,7 @@ def scores(original: Original, retrained: Retrained | None, guessing: bool) -> F
     choices = [action(text, {"guess": key}) for key, text in (GUESSES | {"none": "Just show me"}).items()]
     guess = tag("div.stat.guess.hint", "Retrained, on shuffled images: your guess?", tag("div.actions", choices))
     return card(
+        "scores",
         f"Four scores for {original.title}",
         tag("div.four", [cell(*case) for case in cases], guessing and guess),
         retrained and note(retrained.verdict),
@@ -73,8 +75,11 @@ def scores(original: Original, retrained: Retrained | None, guessing: bool) -> F
 def weights(retrained: Retrained) -> Figure:
     title, about = "The retrained network's weights", retrained.weights.thumbnails.subject.title
     if retrained.unshuffled is None:
-        return card(title, strips.units(retrained.weights, "No one order would put these right"), about=about)
+        return card(
+            "weights", title, strips.units(retrained.weights, "No one order would put these right"), about=about
+        )
     return card(
+        "weights",
         title,
         strips.units(retrained.weights, "As it learned them"),
         strips.units(retrained.unshuffled, "Unshuffled: each put back where its pixel came from"),

@@ -26,7 +26,7 @@ _PROOF = [
     "Initial weights are drawn independently from one distribution, so <i>WP</i><sup>T</sup> is as likely a start as "
     "<i>W</i>. A fresh start on shuffled images is the same experiment.",
 ]
-PROOF = card("The proof", tag("div.maths", [tag("p", Html(line)) for line in _PROOF]))
+PROOF = card("proof", "The proof", tag("div.maths", [tag("p", Html(line)) for line in _PROOF]))
 
 
 @drawn
@@ -57,7 +57,7 @@ def products(found: Products) -> Figure:
     ]
     numbers = [("natural product", "shuffled product"), *found.products.reshape(2, -1).T.tolist()]
     title = f"Unit {found.unit} on test image {found.index}"
-    return card(title, rows, weights.legend("Weights"), about=found.network, rows=numbers)
+    return card("products", title, rows, weights.legend("Weights"), about=found.network, rows=numbers)
 
 
 @drawn
@@ -84,6 +84,7 @@ def matched(found: MatchedStart) -> Html:
         verdict,
         side_by_side(
             card(
+                "matched",
                 "Two runs, step by step",
                 losses.draw(
                     [losses.line(steps, natural, ACCENT, "thick"), losses.line(steps, shuffled, SECOND, "thin")]
@@ -93,6 +94,7 @@ def matched(found: MatchedStart) -> Html:
                 rows=[("step", "natural", "shuffled", "gap"), *zip(steps, natural, shuffled, found.gaps, strict=True)],
             ),
             card(
+                "matched-gap",
                 "Their gap",
                 gaps.draw(gaps.dots(np.column_stack([steps, powers]), ACCENT, 4)),
                 note("Both run in double precision, of about 16 digits. No gap at all is drawn at 1e-17."),
@@ -127,6 +129,7 @@ def seeds(found: ManySeeds) -> Html:
             plot.dots(np.column_stack([columns, heights]), colour, 9),
         ]
         return card(
+            "seeds",
             f"{name}: mean {scores.mean():,.2f}",
             plot.draw(marks),
             about=found.recipe,

@@ -6,8 +6,8 @@ import socket
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from digitviz.classroom.rooms import Room
 from digitviz.errors import UserError
+from digitviz.store.rooms import Room
 
 
 def is_local(url: str) -> bool:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls, jobs, reading
+from digitviz.ui import address, answers, controls, jobs, reading
 from digitviz.ui.browser import show
 from digitviz.ui.page import open_page
 
@@ -37,6 +37,7 @@ def overview_page(run: Run) -> None:
     elif linear_for(run) != run.recipe:
         linear = jobs.trained("Train a linear network to compare it with", linear_for(run), run.data)
     found = facts(run, linear)
+    answers.give(share=found.score.share, job=None)
     with above_the_button:
         show(
             "facts",

@@ -41,7 +41,7 @@ KEYS = {
     # Presenting
     "lecture": Key("The running order that is being presented.", follows=True),
     "step": Key("Its step, counted from 1.", follows=True),
-    "stage": Key("What is shown: a question, the hall's votes, the answer, or the form for a question.", follows=True),
+    "stage": Key("What is shown: question, votes, answer, ask (the form for a question) or join.", follows=True),
     "hall": Key("The code of the room that this screen leads, or follows.", follows=True),
     "poll": Key("A question that the presenter asked on the spot."),
     "ask": Key("Its words, while it is being typed."),
@@ -127,6 +127,7 @@ KEYS = {
     "upto": Key("The wall stands still, at the drawings before this one.", ("room", "cell")),
 }
 
+PRESENTING = ("lecture", "step", "stage", "hall", "poll", "ask", "choices", "room")  # these are no part of a view
 CELL_KEYS = {"node": ("row", "column"), "versus_node": ("versus_row", "versus_column")}
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, catalog, controls, reading, trust
+from digitviz.ui import address, answers, catalog, controls, reading, trust
 from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 
@@ -34,6 +34,7 @@ def confusion_view(run: Run) -> None:
             row.switch("Diagonal", "diagonal", True, "The images that are read correctly."),
         )
     found = confusion(run)
+    answers.give(share=found.score.share)
     with summary:
         show("summary", mistakes.verdict(compare(run, rival)) if rival else mistakes.summary(found))
     cell = address.pair("cell", len(run.data.classes)) or usual_cell(run)

@@ -4,13 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, controls, jobs, upload_forms
+from digitviz.ui import address, answers, browser, catalog, controls, jobs, upload_forms
 from digitviz.ui.browser import show
 from digitviz.ui.page import network_in, open_page
 from digitviz.ui.recipe_form import recipe_form
 
 from digitviz.analysis import checks, grid, report
 from digitviz.analysis.curves import MOST_RUNS, compared, together
+from digitviz.analysis.responses import score
 from digitviz.analysis.training import result, so_far
 from digitviz.errors import UserError
 from digitviz.figures import curves, training
@@ -48,13 +49,15 @@ def recipe_view(run: Run) -> None:
             recipe, data = recipe_form(form, start)
         trained = None if form.problems else catalog.find_trained(recipe, data)
         # The button is there whatever was typed, so that a press that follows a correction at once still finds it.
-        show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.questions())
+        show("start train", action("Train it again" if trained else "Train", do("train"), main=True))
+        show("presets", training.questions())
 
     with right:
         show("stand-in", stand_in_note(start))
         if form.problems:
             raise UserError(" ".join(form.problems))
         work = jobs.training(recipe, data)
+        answers.give(job=None if trained else ("Train it", "train"))
         browser.on("train", lambda _: jobs.start(work))
         if jobs.follow(work, lambda progress: training.live(so_far(recipe, data, progress))):
             return
@@ -65,6 +68,7 @@ def recipe_view(run: Run) -> None:
         others = together(*shown) if len(shown) > 1 else None
         if trained:
             show("result", training.result(result(trained, start), others))
+            answers.give(share=score(trained).share)
             downloads(trained)
         else:
             show("result", training.untrained(command(recipe)), others and curves.together(others))

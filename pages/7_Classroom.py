@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, browser, controls, visitors
+from digitviz.ui import address, browser, controls, hall, visitors
 from digitviz.ui.browser import show
 from digitviz.ui.page import choose_network, masthead, open_bare, visitor_token
 
@@ -13,7 +13,7 @@ from digitviz.errors import UserError
 from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.markup import action, folded, notice
 from digitviz.recipe import HANDWRITING
-from digitviz.store import rooms
+from digitviz.store import lectures, rooms
 
 EXPLAINED = folded(
     mathematics="A test score estimates how often a network is right on images drawn as its test images were. Its "
@@ -30,7 +30,7 @@ def lobby(problem: str = "") -> None:
         if visitors.own(run.name):
             raise UserError("Only you can see this network, so a room cannot use it. Choose another to open one.")
         room = rooms.create(run.name, run.data.classes, browser.request().tap)
-        browser.go({"room": room.code, "key": room.key})
+        browser.go({"room": room.code, "key": room.key, "hall": room.code if address.text("lecture") else ""})
 
     show("lobby", figures.lobby(score(run), image_strip(run, run.recipe)))
     left, right = st.columns(2, border=True)
@@ -43,6 +43,7 @@ def lobby(problem: str = "") -> None:
     with right, controls.row("student") as row:
         row.add(figures.FOR_STUDENTS, widgets.box("The room's code", "room", address.text("room"), maxlength=10))
         row.add(action("Join", {"view": ""}), problem and notice(problem))
+    show("lectures", figures.lectures([*lectures.files()]))
     show("explained", EXPLAINED)
 
 
@@ -60,7 +61,7 @@ def classroom_page() -> None:
     if not room.opens_with(browser.request().keys):
         masthead(__file__, None, notice(figures.LOCKED))
         with st.columns([4, 7])[0]:
-            return show("invitation", presenter.invitation(room))
+            return show("invitation", hall.invitation(room))
     masthead(__file__, presenter.network_menu(room))
     presenter.present(room, projecting=view == "project")
     return show("explained", EXPLAINED)

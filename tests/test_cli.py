@@ -112,7 +112,7 @@ def test_data_in_use_is_not_removed(run):
     assert "Remove those networks first" in run("remove own")
 
 
-LECTURE = (APP / "docs/lecture.md").read_text(encoding="utf-8")
+LECTURE = (APP / "docs/homework.md").read_text(encoding="utf-8")
 HOMEWORK = re.findall(r"`digitviz (.*)` \| (\d+) of 360", LECTURE)
 
 

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import segno
 
 from digitviz.analysis.scatter import Scatter
 from digitviz.analysis.statistics import Score
@@ -16,7 +15,21 @@ from digitviz.figures import embedding, gallery, strips
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.charts import class_name, headline, with_interval
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, action, button, card, do, join, lead, note, step, strong, table, tag
+from digitviz.figures.toolkit.markup import (
+    Html,
+    action,
+    button,
+    card,
+    do,
+    join,
+    lead,
+    link,
+    note,
+    step,
+    strong,
+    table,
+    tag,
+)
 from digitviz.ink import CANVAS
 from digitviz.store.rooms import Drawing, Room
 
@@ -24,14 +37,6 @@ PRIVACY = note(
     "The room keeps your strokes, what you were asked to draw, when, and a random number from your browser that "
     "ties your drawings together. It keeps no name or address. The presenter can show and download the drawings."
 )
-
-
-@drawn
-def invitation(code: str, url: str) -> Html:
-    qr = segno.make(url, error="m").svg_inline(omitsize=True, border=3, title=url)
-    return tag(
-        "div.card", tag("div.invitation", Html(qr), strong(code), tag("a.inline", url, href=url, target="_blank"))
-    )
 
 
 @drawn
@@ -138,3 +143,19 @@ def lobby(test: Score, samples: ImageStrip) -> Html:
         "and their digits become the test set.",
     )
     return words + strips.images(samples, "Its test images")
+
+
+def lectures(names: list[str]) -> Html:
+    ways = [link("action", "", {"lecture": name, "step": 1, "stage": ""}, name) for name in names]
+    return tag(
+        "div.actions", tag("p", strong("Present a lecture. "), "One screen, a clicker, and the hall votes:"), ways
+    )
+
+
+def waiting(code: str) -> Html:
+    return tag("h1.prompt", "Look at the screen") + note(f"You are in room {code}. Keep this page open.")
+
+
+def to_try(address: str) -> Html:
+    way = tag("a.action.main", "Open this view", href=address, data_page="")
+    return tag("h1.prompt", "Try it yourself") + tag("div.wide-buttons", way)

@@ -4,9 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, controls, reading
+from digitviz.ui import address, answers, browser, catalog, controls, hall, reading
 from digitviz.ui.browser import show
 
+from digitviz.analysis import votes
 from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.wording import counted
 from digitviz.classroom import figures, scoring
@@ -14,6 +15,7 @@ from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
 from digitviz.figures import mistakes
 from digitviz.figures.toolkit import widgets
+from digitviz.figures.toolkit.figure import to_csv
 from digitviz.figures.toolkit.markup import Html, action, answering, note, notice, side_by_side, tag
 from digitviz.relatives import title
 from digitviz.run import Run
@@ -22,12 +24,6 @@ from digitviz.store import rooms
 from digitviz.store.rooms import Room
 
 PACE = 1  # seconds between looks at the room
-
-
-def invitation(room: Room) -> Html:
-    link = links.join_link(st.context.url or "", room)
-    words = "This computer seems to be on no network. Join the hall's, or type the computer's address."
-    return figures.invitation(room.code, link) if link else notice(words)
 
 
 def _readers(room: Room) -> list[Run]:
@@ -49,6 +45,7 @@ def network_menu(room: Room) -> Html:
 def present(room: Room, projecting: bool) -> None:
     if (run := network_of(room)) is None:
         raise UserError(f"The room's network, {room.network}, is no longer on this server. Choose another.")
+    answers.give(run=run)
     drawings = scoring.Drawings(tuple(rooms.drawings(room)), room.centring)
     by_id = {str(drawing.id): drawing for drawing in drawings.items}
     if chosen := address.read("drawing", by_id.__getitem__, None):
@@ -61,7 +58,7 @@ def present(room: Room, projecting: bool) -> None:
     _settings(room, projecting)
     left, right = st.columns([4, 7])
     with left:
-        show("invitation", invitation(room))
+        show("invitation", hall.invitation(room))
         if not projecting:
             _housekeeping(room, run, len(drawings.items))
     with right:
@@ -90,7 +87,10 @@ def _settings(room: Room, projecting: bool) -> None:
             widgets.switch("Show the wall", "do:wall", room.wall),
             widgets.switch("Pause the room", "do:paused", room.paused),
             action(label, {"view": view}),
+            action("Ask the hall", {"hall": room.code, "stage": "ask", "poll": ""}),
         )
+        if room.cue != rooms.DRAW:
+            row.button("Ask for drawings", "draw", partial(rooms.change, room, "cue", rooms.DRAW), main=True)
 
 
 def _switch(room: Room, setting: str, value: str) -> None:
@@ -119,8 +119,11 @@ def _housekeeping(room: Room, run: Run, count: int) -> None:
             keeping.download(
                 "Download the drawings (.npz)", f"room-{room.code}.npz", partial(scoring.as_npz, room, run.data)
             )
+            keeping.download("Download the votes (.csv)", f"votes-{room.code}.csv", lambda: to_csv(votes.table(room)))
             with keeping.folded("Delete the room…") as deleting:
                 deleting.add(
-                    notice(f"This deletes the room and its {counted(count, 'drawing')}, and cannot be undone.")
+                    notice(
+                        f"This deletes the room with its votes and {counted(count, 'drawing')}, and cannot be undone."
+                    )
                 )
                 deleting.button("Delete it for good", "delete", delete)

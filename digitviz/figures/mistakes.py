@@ -106,7 +106,7 @@ def _by_class(heading: str, meaning: str, found: Confusion, scores: list[Score])
     header = ("class", "right", "out of")
     title = heading + found.subject.circumstances
     return card(
-        title.split()[0].lower(),
+        heading.lower(),
         title,
         bars(rows, most=1),
         note(meaning),

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls, jobs, reading
+from digitviz.ui import address, answers, controls, jobs, reading
 from digitviz.ui.browser import show
 
 from digitviz.figures import diagram
@@ -63,10 +63,12 @@ def questions_view(run: Run) -> None:
         show("questions", question_figures.menu(name))
         with controls.row() as row:
             seed = row.number("First seed", "first_seed", questions.SEED_LIMIT)
+    answers.give(guesses=question.guesses)
     with right:
         if not guess:
             show("answer card", question_figures.asking(questions.asked(name)))
         elif found := jobs.on_request("Run the experiment", "ask", questions.answer, name, seed):
+            answers.give(outcome=found.verdict.guess)
             show("answer card", answering("guess ask", question_figures.answer(found, guess)))
         else:
             show("answer card", lead(question.setting))

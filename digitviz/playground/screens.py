@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from digitviz.ui import address, catalog, controls, jobs
+from digitviz.ui import address, answers, catalog, controls, jobs
 from digitviz.ui.browser import show
 
 from digitviz.analysis.gallery import usual_image
@@ -61,6 +61,11 @@ def shuffle_view(run: Run) -> None:
     retrained = catalog.find_trained(shuffled, run.data)
     before = shuffle.original_on(original, shuffled, retrained)
     after = shuffle.retrained_against(original, retrained) if guess and retrained else None
+    answers.give(
+        guesses=shuffle.GUESSES,
+        outcome=after and after.outcome,
+        share=None if guess and not after else (after or before).shuffled.share,
+    )
     with summary:
         show("summary", shuffle_figures.answer(before, after, guess) if after else shuffle_figures.question(before))
     with images:
@@ -157,6 +162,7 @@ def shift_view(run: Run) -> None:
         )
         image = row.number("Test image", "image", len(run.test), shift.most_fragile(run))
     disturbed = shift.disturb_test(run, how)
+    answers.give(share=disturbed.score.share)
     left, right = st.columns(2)
     with left:
         show("image", shift_figures.one_image(shift.disturb_image(run, image, how)))

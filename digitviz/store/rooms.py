@@ -1,54 +1,30 @@
-"""Rooms and their drawings, in SQLite. A drawing is on the disk before it is acknowledged."""
+"""Rooms and their drawings, in the database. A drawing is on the disk before it is acknowledged."""
 
 import base64
 import hashlib
 import json
 import secrets
-import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
-from threading import Lock
 
 import numpy as np
 
 from digitviz.errors import UserError
 from digitviz.ink import CANVAS
-from digitviz.store import folders
+from digitviz.store.database import transaction
 
 MOST_POINTS = 3000  # in a drawing; a digit takes about a hundred
 MOST_A_MINUTE = 60  # from one visitor
 MOST_DRAWINGS = 10_000  # in a room
 MOST_ROOMS = 500
-EMPTY_HOURS = 24  # after which a room with no drawing expires
+EMPTY_HOURS = 24  # after which a room with no drawing or vote expires
 
 KEY_BYTES = 150  # so long that a status bar on a projector has no room for all of a presenter's link
 
+DRAW, WAIT = "draw", "wait"
+
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ"  # none that looks like a digit
-_FORMAT_1 = """
-CREATE TABLE rooms (
-    code TEXT PRIMARY KEY, key TEXT NOT NULL, network TEXT NOT NULL, classes TEXT NOT NULL,
-    paused INTEGER NOT NULL DEFAULT 0, arrivals INTEGER NOT NULL DEFAULT 0, opened REAL NOT NULL);
-CREATE TABLE drawings (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
-    visitor TEXT NOT NULL, turn INTEGER NOT NULL, label INTEGER NOT NULL, sent REAL NOT NULL,
-    strokes TEXT,  -- JSON; NULL once the presenter has removed it, so that its turn is not taken again
-    UNIQUE (room, visitor, turn))
-"""
-_FORMAT_2 = """
-ALTER TABLE rooms ADD centring INTEGER NOT NULL DEFAULT 1;
-ALTER TABLE rooms ADD wall INTEGER NOT NULL DEFAULT 1;
-ALTER TABLE rooms ADD host TEXT NOT NULL DEFAULT '';
-CREATE TABLE visitors (
-    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE, digest TEXT NOT NULL, visitor TEXT NOT NULL,
-    removed INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (room, digest))
-"""
-_MIGRATIONS = [_FORMAT_1, _FORMAT_2]  # each leads on from the one before
-_SETTINGS = ("network", "paused", "centring", "wall", "host")
-_turns = Lock()  # threads take turns on one connection, which is quicker than waiting on SQLite's own locks
+_SETTINGS = ("network", "paused", "centring", "wall", "host", "cue", "position")
 
 
 @dataclass(frozen=True)
@@ -61,6 +37,9 @@ class Room:
     centring: bool = True  # whether drawings are centred before they are read
     wall: bool = True  # whether the presenter's screens show the drawings
     host: str = ""  # the server's address on the hall's network, if the one that it finds is wrong
+    cue: str = DRAW  # what the phones show: DRAW, WAIT, "poll 3", or the address of a view to try
+    position: str = ""  # where the presenter stood when that was decided
+    version: int = 0  # it goes up whenever the phones have something new to show
 
     def opens_with(self, keys: list[object]) -> bool:
         """Whether its key is among those that a browser holds."""
@@ -76,33 +55,6 @@ class Drawing:
     number: int = 0  # its place among the room's drawings, the removed ones included, counted from 0
 
 
-@lru_cache(maxsize=1)
-def _connection(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    database = sqlite3.connect(path, check_same_thread=False)
-    database.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-    with database:
-        database.execute("BEGIN IMMEDIATE")  # so that two processes cannot both migrate
-        (stored_format,) = database.execute("PRAGMA user_version").fetchone()
-        if stored_format > len(_MIGRATIONS):
-            raise UserError("The rooms were saved by a newer digitviz. Upgrade to open them.")
-        for version, migration in enumerate(_MIGRATIONS[stored_format:], start=stored_format + 1):
-            for statement in [*migration.split(";\n"), f"PRAGMA user_version = {version}"]:
-                database.execute(statement)
-    return database
-
-
-@contextmanager
-def _database() -> Iterator[sqlite3.Connection]:
-    """One transaction."""
-    try:
-        with _turns, _connection(folders.home() / "rooms.sqlite") as database:
-            yield database
-    except (sqlite3.Error, OSError) as error:
-        cause = getattr(error, "strerror", error)
-        raise UserError(f"The rooms cannot be read or saved: {cause}. Check the disk, or set DIGITVIZ_HOME.") from error
-
-
 def create(network: str, classes: tuple[str, ...], secret: str = "") -> Room:
     """A new room, whose key is made from the secret. The same secret again gives the same room."""
     key = base64.urlsafe_b64encode(
@@ -110,9 +62,10 @@ def create(network: str, classes: tuple[str, ...], secret: str = "") -> Room:
     ).decode()
     for room in _rooms("WHERE key = ?", key):
         return room
-    with _database() as database:
+    with transaction() as database:
         database.execute(
-            "DELETE FROM rooms WHERE opened < ? AND code NOT IN (SELECT room FROM drawings WHERE strokes NOT NULL)",
+            "DELETE FROM rooms WHERE opened < ? AND code NOT IN (SELECT room FROM drawings WHERE strokes NOT NULL)"
+            " AND code NOT IN (SELECT room FROM polls WHERE id IN (SELECT poll FROM votes))",
             [time.time() - EMPTY_HOURS * 3600],
         )
         taken = {code for (code,) in database.execute("SELECT code FROM rooms")}
@@ -129,11 +82,13 @@ def create(network: str, classes: tuple[str, ...], secret: str = "") -> Room:
 
 
 def _rooms(where: str, *values: str) -> list[Room]:
-    with _database() as database:
-        rows = database.execute(f"SELECT code, key, classes, {', '.join(_SETTINGS)} FROM rooms {where}", values)
+    with transaction() as database:
+        rows = database.execute(
+            f"SELECT code, key, classes, {', '.join(_SETTINGS)}, version FROM rooms {where}", values
+        )
         return [
-            Room(code, key, tuple(json.loads(classes)), network, bool(paused), bool(centring), bool(wall), host)
-            for code, key, classes, network, paused, centring, wall, host in rows
+            Room(code, key, tuple(json.loads(classes)), network, bool(paused), bool(centring), bool(wall), *rest)
+            for code, key, classes, network, paused, centring, wall, *rest in rows
         ]
 
 
@@ -150,13 +105,31 @@ def find(code: str) -> Room:
 def change(room: Room, setting: str, value: str | bool) -> None:
     """A room's settings are its own, so every window and every phone sees the same."""
     assert setting in _SETTINGS
-    with _database() as database:
-        database.execute(f"UPDATE rooms SET {setting} = ? WHERE code = ?", [value, room.code])
+    with transaction() as database:
+        database.execute(f"UPDATE rooms SET {setting} = ?, version = version + 1 WHERE code = ?", [value, room.code])
 
 
 def delete(room: Room) -> None:
-    with _database() as database:
+    with transaction() as database:
         database.execute("DELETE FROM rooms WHERE code = ?", [room.code])
+
+
+def cue(room: Room, position: str, shown: str) -> None:
+    """The presenter has come to a position, at which the phones show this."""
+    with transaction() as database:
+        database.execute(
+            "UPDATE rooms SET position = ?1, version = version + (cue != ?2), cue = ?2 WHERE code = ?3",
+            [position, shown, room.code],
+        )
+
+
+def digest_of(purpose: str, token: str) -> str:
+    return hashlib.sha256(f"{purpose} {token}".encode(errors="replace")).hexdigest()[:16]
+
+
+def arrivals(room: Room) -> int:
+    with transaction() as database:
+        return database.execute("SELECT max(arrivals) FROM rooms WHERE code = ?", [room.code]).fetchone()[0] or 0
 
 
 def join(room: Room, token: str) -> str:
@@ -164,8 +137,8 @@ def join(room: Room, token: str) -> str:
 
     The digest differs from room to room, and does not give the token away.
     """
-    digest = hashlib.sha256(f"{room.code} {token}".encode()).hexdigest()[:16]
-    with _database() as database:
+    digest = digest_of(room.code, token)
+    with transaction() as database:
         known = database.execute("SELECT visitor FROM visitors WHERE room = ? AND digest = ?", [room.code, digest])
         for (visitor,) in known:
             return visitor
@@ -182,7 +155,7 @@ def prompt(room: Room, visitor: str, turn: int) -> int:
 
 def progress(room: Room, visitor: str) -> tuple[int, Drawing | None]:
     """The visitor's turn, counted from 0, and their last drawing if it is still there."""
-    with _database() as database:
+    with transaction() as database:
         turn, *last = database.execute(
             "SELECT max(turn), id, visitor, label, strokes FROM drawings WHERE room = ? AND visitor = ?",
             [room.code, visitor],
@@ -204,7 +177,7 @@ def send(room: Room, visitor: str, turn: int, strokes: list[np.ndarray]) -> None
     points = [stroke.clip(-CANVAS, 2 * CANVAS).round().astype(int).tolist() for stroke in strokes]
     if words := refusal(find(room.code), visitor):
         raise UserError(words)
-    with _database() as database:
+    with transaction() as database:
         (recent,) = database.execute(
             "SELECT count(*) FROM drawings WHERE room = ? AND visitor = ? AND sent > ?",
             [room.code, visitor, time.time() - 60],
@@ -228,7 +201,7 @@ def send(room: Room, visitor: str, turn: int, strokes: list[np.ndarray]) -> None
 
 def drawings(room: Room) -> list[Drawing]:
     """Oldest first."""
-    with _database() as database:
+    with transaction() as database:
         rows = database.execute(
             "SELECT id, visitor, label, strokes FROM drawings WHERE room = ? ORDER BY id", [room.code]
         ).fetchall()
@@ -236,24 +209,24 @@ def drawings(room: Room) -> list[Drawing]:
 
 
 def remove(room: Room, drawing: Drawing) -> None:
-    with _database() as database:
+    with transaction() as database:
         database.execute("UPDATE drawings SET strokes = NULL WHERE room = ? AND id = ?", [room.code, drawing.id])
 
 
 def remove_visitor(room: Room, visitor: str) -> None:
     """Remove all of a visitor's drawings, and take no more."""
-    with _database() as database:
+    with transaction() as database:
         database.execute("UPDATE drawings SET strokes = NULL WHERE room = ? AND visitor = ?", [room.code, visitor])
         database.execute("UPDATE visitors SET removed = 1 WHERE room = ? AND visitor = ?", [room.code, visitor])
 
 
 def removed_visitors(room: Room) -> set[str]:
-    with _database() as database:
+    with transaction() as database:
         rows = database.execute("SELECT visitor FROM visitors WHERE room = ? AND removed", [room.code])
         return {visitor for (visitor,) in rows}
 
 
 def readmit(room: Room) -> None:
     """Let every removed visitor draw again."""
-    with _database() as database:
+    with transaction() as database:
         database.execute("UPDATE visitors SET removed = 0 WHERE room = ?", [room.code])

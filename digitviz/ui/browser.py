@@ -44,10 +44,12 @@ _SCRIPT = web(
     "scatter-glide.js",
     "scatter-pointer.js",
     "download.js",
+    "lecture.js",
+    "hall.js",
     "page.js",
 )
 _SETUP = {
-    "styles": web("page.css") + STYLES + web("scatter.css"),
+    "styles": web("page.css") + STYLES + web("scatter.css", "lecture.css"),
     "dependsOn": {name: dependencies(name) for name in KEYS},
     "following": [name for name, key in KEYS.items() if key.follows],
     "pages": [page.path for page in PAGES.values()],
@@ -86,6 +88,7 @@ class _Session:
     request: Request = field(default_factory=Request)
     reply: dict[str, Any] = field(default_factory=dict)  # to that request
     pen: object = None  # see offer_pen
+    position: str = ""  # see has_moved
 
 
 # Each run has its own, since Streamlit may start the next before this one has stopped.
@@ -200,6 +203,34 @@ def send_file(name: str, content: bytes | str) -> None:
 def amend(changes: dict[str, Any]) -> None:
     """Have the browser change the address that is being drawn, unless it has moved on. "" takes a key out."""
     _answer.get().setdefault("amend", {}).update({key: spell(value) for key, value in changes.items()})
+
+
+def refused() -> list[str]:
+    """The keys that are to be taken out of the address."""
+    return [key for key, value in _answer.get().get("amend", {}).items() if not value]
+
+
+def keep(keys: list[str]) -> None:
+    """Leave those keys in the address after all."""
+    for key in keys:
+        del _answer.get()["amend"][key]
+
+
+def redirect(address: str) -> None:
+    """Have the browser go to another page's address in place of this one."""
+    _answer.get()["redirect"] = address
+
+
+def has_moved(position: str) -> bool:
+    """Whether this connection was last at another position."""
+    session = st.session_state["session"]
+    last, session.position = session.position, position
+    return position != last
+
+
+def offer_room(address: str, version: int) -> None:
+    """Say where a phone can vote, and ask whether its room has gone on from this version."""
+    _answer.get()["room"] = {"address": address, "version": str(version)}
 
 
 def offer_pen(address: str, draw: object) -> None:

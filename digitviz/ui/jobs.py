@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from digitviz.ui import browser, catalog, controls, visitors
+from digitviz.ui import answers, browser, catalog, controls, visitors
 from digitviz.ui.browser import show
 
 from digitviz import cache
@@ -48,6 +48,10 @@ class _Wait:
 
 def _wait() -> _Wait | None:
     return visitors.own("job")
+
+
+def is_waiting() -> bool:
+    return bool((wait := _wait()) and not wait.over)
 
 
 def start(work: Work) -> None:
@@ -122,6 +126,7 @@ def collect(work: Work) -> bool:
 
 def offer(label: str, work: Work, main: bool = True) -> None:
     """A button that starts some work, and under it the progress."""
+    answers.give(job=(label, work.action))
     with controls.row(f"start {work.action}") as row:
         row.button(label, work.action, lambda: start(work), main)
     follow(work)

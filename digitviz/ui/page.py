@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from digitviz.ui import address, browser, catalog, jobs, saving
+from digitviz.ui import address, answers, browser, catalog, jobs, presenting, saving
 from digitviz.ui.browser import show
 
 from digitviz.datasets import Dataset
@@ -45,19 +45,37 @@ def open_bare(file: str, draw: Callable[[], None]) -> None:
     st.set_page_config(f"{page.name} · digitviz", navigation.ICON, layout="wide")
     browser.listen(page.path)
     jobs.before_page()
+    answers.start()
     try:
         with jobs_slowed():
-            draw()
+            _present(draw) if presenting.is_on() else draw()
     except _Unknown:
         pass
     except UserError as error:
-        show("error", answering("*", notice(str(error))))
+        _show_error(error)
     except Exception:
         browser.answer()  # so that the next tap is still heard
         raise
     browser.on("save", saving.save_card)
     jobs.after_page()
     browser.answer()
+
+
+def _present(draw: Callable[[], None]) -> None:
+    if address.text("hall"):
+        visitor_token()  # it comes with the keys that tell a presenter from a student
+    if place := presenting.begin():
+        over = st.container()
+        try:
+            draw()
+        except UserError as error:
+            _show_error(error)
+        with over:
+            presenting.finish(place)
+
+
+def _show_error(error: UserError) -> None:
+    show("error", answering("*", notice(str(error))))
 
 
 def masthead(file: str, menu: Html | None, *below: Html) -> None:
@@ -72,6 +90,7 @@ def choose_network(file: str, default: str) -> Run:
     run = run or catalog.network(default)
     names = {name: name for name in network_names()} | {own.name: title(own) for own in [*catalog.own_networks(), run]}
     masthead(file, widgets.menu("Network", "net", names, run.name), problem)
+    answers.give(run=run)
     return run
 
 

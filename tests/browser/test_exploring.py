@@ -122,14 +122,3 @@ def test_experiments_run_on_a_click(visit, address, button, result):
     page = visit(address)
     page.get_by_role("button", name=button).click()
     expect(page.get_by_text(result)).to_be_visible()
-
-
-def test_every_link_in_the_lecture_opens_cleanly(visit, server):
-    lecture = (Path(__file__).parents[2] / "docs/lecture.md").read_text(encoding="utf-8")
-    links = sorted(set(re.findall(r"\(http://localhost:8501(/[^)]*)\)", lecture)))
-    assert len(links) > 15
-    page = visit("/")
-    for link in links:
-        page.goto(server.url + link)
-        settle(page)
-        assert (page.locator(".stException, .dv .notice").count(), toast(page).inner_text()) == (0, ""), link

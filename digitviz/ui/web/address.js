@@ -26,12 +26,14 @@ function write(search, { path = location.pathname, replace = false } = {}) {
   if (search.has("key")) {
     remember("localStorage", "keys", [...new Set([search.get("key"), ...(recall("localStorage", "keys") ?? [])])].slice(0, 50))
     search.delete("key")
-    search.set("view", search.get("view") || "present")
+    if (search.has("room")) search.set("view", search.get("view") || "present")
   }
+  for (const [key, value] of [...search]) if (value === "") search.delete(key)
   const address = path + `?${search}`.replace(/\?$/, "").replaceAll("%2C", ",")
   if (address === location.pathname + location.search) return
   if (path !== location.pathname || ["view", "room"].some((key) => search.get(key) !== query().get(key))) startAtTop()
   History.prototype[replace ? "replaceState" : "pushState"].call(history, null, "", address)
+  showStage()
 }
 
 // When a page arrives, Streamlit puts its name in the address. If the visitor has gone on meanwhile, that undoes a tap.
@@ -78,4 +80,9 @@ function destination(link) {
 function withFollowing(url) {
   for (const key of setup.following) if (query().has(key) && !url.searchParams.has(key)) url.searchParams.set(key, query().get(key))
   return url
+}
+
+function goTo(address, { replace } = {}) {
+  const url = withFollowing(new URL(address, location))
+  write(url.searchParams, { path: url.pathname, replace })
 }

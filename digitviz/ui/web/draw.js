@@ -51,6 +51,8 @@ function afterDrawing() {
   showInk()
   showPad()
   showPlay()
+  showStage()
+  showBallot()
   showScatter()
   keepUnderFinger()
   if (settled()) reveal()

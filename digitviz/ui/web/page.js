@@ -23,6 +23,7 @@ function install(data) {
     ...["click", "keydown"].map((type) => [type, closeMenus]),
     ["click", (event) => event.target.matches(".toast") && say("")],
     ["input", onInput],
+    ["input", showBallot],
     ["change", onChange],
     ...["keydown", "keyup", "focusout"].map((type) => [type, onKeyHeld]),
     ["focusout", onLeave],
@@ -38,6 +39,8 @@ function install(data) {
   addEventListener("popstate", onHistory)
   addEventListener("resize", () => (finger = null))
   if (query().has("key")) write(query(), { replace: true })
+  showStage()
+  watchRoom()
   all(".dv").forEach(draw)
 }
 

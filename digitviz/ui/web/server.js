@@ -102,13 +102,14 @@ function hear(said) {
     if (arriving && dropped.length) say(`This link's ${dropped.join(" and ")} makes no sense here, so you see the default.`)
     arriving = false
     if (said.amend) write(withChanges(query(), said.amend), { replace: true })
+    if (said.redirect) goTo(said.redirect, { replace: true })
   }
   advance()
 }
 
 function obey({ say: words, go, download }) {
   if (words) say(words)
-  if (go) write(new URLSearchParams(go))
+  if (go) write(withFollowing(new URL(`?${new URLSearchParams(go)}`, location)).searchParams)
   if (download) saveAs(download.name, `./${download.url.slice(download.url.indexOf("media/"))}`)
 }
 
@@ -142,6 +143,7 @@ function onHistory(event) {
   taps.length = 0
   stopPlaying()
   say("")
+  showStage()
   action = finger = editing = null
   advance()
 }

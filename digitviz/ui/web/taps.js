@@ -38,7 +38,7 @@ function onClick(event) {
   if (!target) return
   if (editing) commit(editing) // a tap on a phone does not always end the typing
   hold(target)
-  const { set, page, save, csv, edit, play } = target.dataset
+  const { set, page, save, csv, edit, play, turn, vote } = target.dataset
   if (set !== undefined) {
     const intent = [...new URLSearchParams(set)]
     awaited = intent[0][0].replace(/^do:/, "")
@@ -48,6 +48,8 @@ function onClick(event) {
     follow(target)
   } else if (target.matches(".pad > *") && !event.detail) paint([target])
   else if (edit) editInk((strokes) => (edit === "undo" ? strokes.slice(0, -1) : []))
+  else if (turn) turnBy(Number(turn))
+  else if (vote !== undefined) cast(vote)
   else if (play) togglePlay(play)
   else if (save) report([["do:save", `${target.closest(".card").dataset.card} ${save}`]])
   else if (csv !== undefined) saveNumbers(target.closest(".card"), csv)
@@ -125,7 +127,7 @@ function pressFor(event) {
 
 function onKey(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return // the browser's own, such as Back
-  if (pressFor(event)) return
+  if (clicker(event) || pressFor(event)) return
   const [across, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? []
   if (across === undefined || !event.target.matches(`.dv [role=group] ${GRID_ITEM}`)) return
   event.preventDefault()

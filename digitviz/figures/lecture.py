@@ -1,0 +1,70 @@
+"""The bar over a lecture, and the slides that hide its page."""
+
+import json
+from typing import Any
+
+import segno
+
+from digitviz.cache import drawn
+from digitviz.figures.toolkit.markup import Html, action, button, do, join, link, notice, strong, tag
+
+HOW_TO_ASK = {
+    "choices": "Ask with these choices",
+    "percent": "Ask for a percentage",
+    "digit": "Ask about a misread image",
+}
+
+
+def bar(title: Any, *tools: Any, stops: list[str] | None = None, problem: str = "") -> Html:
+    """`stops` are the addresses that the arrow keys walk through: see web/lecture.js."""
+    turns = stops and [
+        tag("button.action", sign, data_turn=by, aria_label=name, title=name)
+        for sign, by, name in (("‹", -1, "Previous"), ("›", 1, "Next"))
+    ]
+    row = tag("div.lectern", turns or None, tag("h2", title), tools, data_stops=stops and json.dumps(stops))
+    return join(row, problem and tag("div.mistake", notice(problem)))
+
+
+def place(number: int, count: int, heading: str) -> Html:
+    return join(tag("small", f"{number}/{count} "), heading)
+
+
+def room_tools(code: str) -> Html:
+    return join(
+        action("Ask the hall", {"stage": "ask", "poll": ""}),
+        action("Send to phones", do("send view")),
+        button("code", {"stage": "join", "poll": ""}, "Show how to join", tag("small", "Room "), strong(code)),
+    )
+
+
+def way_in(rooms: list[str]) -> Html:
+    """Into the newest room that this browser opened, or a new one."""
+    return join(
+        [action(f"Use room {code}", {"hall": code}) for code in rooms[-1:]], action("Open a room", do("open hall"))
+    )
+
+
+def leave(key: str) -> Html:
+    cleared = {key: "", "step": "", "stage": "", "poll": "", "focus": ""}
+    name = "End the lecture" if key == "lecture" else "Leave the room"
+    return button("action", cleared, name, "✕", aria_label=name)
+
+
+def follower(code: str) -> Html:
+    return bar(f"Room {code}", link("action", "Classroom", {"room": code}, "Back to the room"), leave("hall"))
+
+
+def slide(*children: Any, tools: Any = None) -> Html:
+    return tag("div.slide", tag("div.shown", *children), tag("div.actions", tools))
+
+
+@drawn
+def invitation(code: str, url: str) -> Html:
+    qr = segno.make(url, error="m").svg_inline(omitsize=True, border=3, title=url)
+    return tag(
+        "div.card", tag("div.invitation", Html(qr), strong(code), tag("a.inline", url, href=url, target="_blank"))
+    )
+
+
+def way_back(address: str) -> Html:
+    return tag("a.action.main", "Back to the step", href=address, data_page="")

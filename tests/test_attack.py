@@ -162,6 +162,13 @@ def test_the_equation_on_the_screen_is_true():
     assert (found.outcome, found.remark) == ("attack", "The attack did not reach its target, 8.")
 
 
+def test_an_attack_towards_the_own_class_can_go_too_far():
+    run = digitviz.load("mnist-mlp")
+    small, large = (fooling.fool_test_image(run, 125, "fgsm", size, int(run.test.labels[125])) for size in (0.1, 0.3))
+    assert small.remark.endswith("tries to help.")
+    assert large.fools(large.attacked) and large.remark.endswith("It went too far.")
+
+
 def test_a_mistake_that_was_there_before_is_not_put_down_to_the_attack():
     assert "misread this 4 before any change" in words(visit("/Playground?view=fool&guess=show&image=56"))
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import digitviz
 from digitviz import transforms
 from digitviz.analysis import drawing
+from digitviz.analysis.shifts import shifted_test
 from digitviz.playground import shift, shuffle
 from digitviz.recipe import Recipe
 
@@ -69,6 +70,17 @@ def test_one_disturbed_input_is_the_one_that_the_score_counts(name):
     run, how = digitviz.load(name), shift.Disturbance(1, -1, 15, 0.3)
     images = [shift.disturbed_input(run, index, how) for index in range(len(run.test))]
     assert (run.predict(images).argmax(1) == run.test.labels).sum() == shift.right_by_class(run, how).sum()
+
+
+def test_an_image_keeps_its_own_shuffle_when_it_is_disturbed():
+    run = digitviz.train(Recipe(shuffle="each", shuffle_seed=3, frame=10, epochs=2))
+    still, left = shift.Disturbance(), shift.Disturbance(dx=-1)
+    assert np.array_equal([shift.disturbed_input(run, index, still) for index in range(360)], run.test.images)
+    moved = shifted_test(run, -1)
+    assert np.array_equal([shift.disturbed_input(run, index, left) for index in range(360)], moved.images)
+    right = run.predict(moved.images).argmax(1) == moved.labels
+    assert np.array_equal(shift.right_by_class(run, left), np.bincount(moved.labels[right], minlength=10))
+    assert shift.shift_map(run, 0, 0, 0).score(0, 0) == shift.disturb_test(run, still).score
 
 
 def test_a_pad_shows_its_shades_over_the_image_beneath():

@@ -1,5 +1,6 @@
 """The test images, moved sideways."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,14 @@ import numpy as np
 from digitviz import transforms
 from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.wording import counted
-from digitviz.cache import recorded
+from digitviz.cache import measured, recorded
+from digitviz.recipe import Recipe
 from digitviz.run import Examples, Run, test_examples
 
 REACH = 4
 OFFSETS = range(-REACH, REACH + 1)
+
+type Which = slice | np.ndarray | list[int]
 
 
 def natural_test(run: Run) -> Examples:
@@ -19,16 +23,26 @@ def natural_test(run: Run) -> Examples:
     return test_examples(run.data, run.recipe.unshuffled)
 
 
-def shifted_test(run: Run, dx: int, which: slice | np.ndarray | list[int] = slice(None)) -> Examples:
+def shuffled_as_test(run: Run, images: np.ndarray, which: Which) -> np.ndarray:
+    """Changed copies of `natural_test(run)[which]`, each shuffled as its original is in `run.test`."""
+    if run.recipe.shuffle != "each":
+        return transforms.apply_shuffle(images, run.recipe, "test")
+    orders = _own_orders(run.recipe.shuffle_seed, len(run.test), run.model.shape)[which]
+    return np.take_along_axis(images.reshape(orders.shape), orders, axis=1).reshape(images.shape)
+
+
+@measured
+def _own_orders(seed: int, count: int, shape: transforms.Shape) -> np.ndarray:
+    """(test images, pixels). An image's own shuffle depends on its place among them all."""
+    pixels = math.prod(shape)
+    places = np.tile(np.arange(pixels, dtype=np.min_scalar_type(pixels)), (count, 1))
+    return transforms.apply_shuffle(places, Recipe(shuffle="each", shuffle_seed=seed), "test")
+
+
+def shifted_test(run: Run, dx: int, which: Which = slice(None)) -> Examples:
     """Some test images, `dx` pixels to the right, as the network gets them."""
-
-    def shifted(these: Examples) -> Examples:
-        moved = transforms.shift(these.pixels, dx, 0)
-        return replace(these, pixels=transforms.apply_shuffle(moved, run.recipe, "test"))
-
-    if run.recipe.shuffle == "each":  # an image's own shuffle depends on its place among them all
-        return shifted(natural_test(run))[which]
-    return shifted(natural_test(run)[which])
+    these = natural_test(run)[which]
+    return replace(these, pixels=shuffled_as_test(run, transforms.shift(these.pixels, dx, 0), which))
 
 
 @recorded

@@ -38,7 +38,8 @@ def summary(found: Calibration, guess: str = "") -> Html:
 
 
 def question(dx: int) -> Html:
-    choices = [action(text, {"guess": name}) for name, text in (GUESSES | {"none": "Just show me"}).items()]
+    """A guess also clears the slider, which would otherwise hold the images unshifted if it had been moved back."""
+    choices = [action(text, {"guess": name, "dx": ""}) for name, text in (GUESSES | {"none": "Just show me"}).items()]
     words = f"With every image {shift_words(dx)}, how often will its 99% be right?"
     return tag("div.stat.guess.hint", words, tag("div.actions", choices))
 

@@ -61,7 +61,8 @@ class Fooling(Record):
         if self.fools(self.before):
             return f"It misread this {classes[self.label]} before any change."
         if self.target == self.label:
-            return "The target is the image's own class, so the attack only helps."
+            overshot = " It went too far." if self.fools(self.attacked) else ""
+            return f"The target is the image's own class, so the attack tries to help.{overshot}"
         if self.epsilon and not self.change(self.attacked).any():
             return "The gradient gives the attack no way to go. That does not make the network safe."
         if self.target not in (None, self.attacked.label):

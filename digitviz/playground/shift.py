@@ -10,7 +10,7 @@ from torch import Tensor
 from digitviz import transforms
 from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.responses import read_as, right
-from digitviz.analysis.shifts import OFFSETS, REACH, natural_test
+from digitviz.analysis.shifts import OFFSETS, REACH, natural_test, shuffled_as_test
 from digitviz.analysis.statistics import Score, sum_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
@@ -108,7 +108,11 @@ def _noise(shape: tuple[int, int]) -> np.ndarray:
 
 def disturbed_input(run: Run, index: int, how: Disturbance) -> np.ndarray:
     """One disturbed test image, as the network gets it."""
-    return transforms.apply_shuffle(how.apply(natural_test(run)[[index]].images, index), run.recipe, "test")[0]
+    return _as_input(run, natural_test(run)[[index]].images, index, how)[0]
+
+
+def _as_input(run: Run, images: np.ndarray, first: int, how: Disturbance) -> np.ndarray:
+    return shuffled_as_test(run, how.apply(images, first), slice(first, first + len(images)))
 
 
 @measured
@@ -155,10 +159,13 @@ def _right_by_class(run: Run, ways: list[Disturbance]) -> np.ndarray:
 
 
 def _read(run: Run, these: Examples, ways: list[Disturbance]) -> np.ndarray:
-    """(images, ways): the class that each is read as."""
+    """(images, ways): the class that each is read as. `these` are the start of `natural_test`."""
 
-    def scores(images: Tensor) -> Tensor:
-        versions = (transforms.apply_shuffle(how.apply(images.numpy()), run.recipe, "test") for how in ways)
-        return torch.stack([run.model(torch.from_numpy(version)) for version in versions], dim=1)
+    def read_chunk(first: int) -> np.ndarray:
+        def scores(images: Tensor) -> Tensor:
+            versions = (_as_input(run, images.numpy(), first, how) for how in ways)
+            return torch.stack([run.model(torch.from_numpy(version)) for version in versions], dim=1)
 
-    return read_as(these, scores)
+        return read_as(these[first : first + CHUNK], scores)
+
+    return np.concatenate([read_chunk(first) for first in range(0, len(these), CHUNK)])

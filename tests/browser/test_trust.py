@@ -35,3 +35,12 @@ def test_on_a_phone_a_guess_leads_back_to_the_answer(visit, net):
     press(page, "Just show me")
     expect(page.get_by_text("With every image moved").and_(page.locator(".lead"))).to_be_in_viewport()
     assert page.evaluate("document.querySelector('.stMain').scrollWidth") <= 390
+
+
+def test_a_guess_is_answered_after_the_slider_has_been_tried(visit):
+    page = visit("/Mistakes?view=trust")
+    for key in ("ArrowRight", "ArrowLeft"):
+        page.get_by_role("slider", name="Shift right").press(key)
+        settle(page)
+    press(page, "Under 90%")
+    expect(page.locator(".lead")).to_contain_text("You said “under 90%”. With every image moved 1 pixel left")

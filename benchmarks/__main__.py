@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.table import Row
 
-PARTS = ["training", "scaling", "commands", "notebook", "browser", "learning", "attack", "serving", "hall"]
+PARTS = ["training", "scaling", "commands", "notebook", "browser", "learning", "attack", "serving", "hall", "votes"]
 
 if __name__ == "__main__":
     print(Row("What", "digitviz", "Peer", "Target"), Row(*["---"] * 4), sep="\n")

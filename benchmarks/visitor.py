@@ -132,7 +132,7 @@ class Visitor:
         seconds = await self.rerun()
         if go := self.answer["reply"].get("go"):
             self.own["keys"].append(go.pop("key"))
-            self.query = urlencode({**go, "view": "present"})
+            self.query = urlencode({**go, "view": "present"} if "room" in go else go)
             seconds += await self.rerun()
         return seconds
 

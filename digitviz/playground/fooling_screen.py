@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, catalog, controls, drawing_tools, jobs
+from digitviz.ui import address, answers, catalog, controls, drawing_tools, jobs
 from digitviz.ui.browser import show
 
 from digitviz.analysis.drawing import as_input
@@ -53,6 +53,7 @@ def fool_view(run: Run) -> None:
                 found = fooling.fool(run, image, "Your drawing", *how, *others)
         with st.container():
             show("equations", found and fooling_figures.equations(found, guessing=not guess))
+    answers.give(guesses=fooling.GUESSES, outcome=found and found.outcome)
     with summary:
         show("summary", fooling_figures.summary(found, guess))
     if guess:
@@ -67,7 +68,9 @@ def many_images(run: Run, networks: list[Run], method: str, epsilon: float) -> N
         work = jobs.Work("attack-all", "Attacking", key, lambda job: robustness.measure(networks, method, job.tell))
         jobs.offer("Attack many test images, at every ε", work)
         return
-    curves = robustness_figures.curves(robustness.robustness(run, method, *networks), epsilon)
+    found = robustness.robustness(run, method, *networks)
+    answers.give(share=found.score_at(epsilon).share)
+    curves = robustness_figures.curves(found, epsilon)
     transfer = len(networks) > 1 and robustness_figures.transfer(robustness.transfer(run, method, epsilon, *networks))
     query = {"net": HANDWRITING, "view": "fool", "guess": fooling_figures.NO_GUESS}
     more = len(networks) < 3 and note(link("inline", "Playground", query, "Compare linear, MLP and CNN on MNIST"))

@@ -42,6 +42,10 @@ class Robustness(Record):
     chosen: int  # the network whose score with noise is given
     noisy: list[Score]
 
+    def score_at(self, epsilon: float) -> Score:
+        """The chosen network's."""
+        return self.scores[self.chosen][self.epsilons.index(epsilon)]
+
     @property
     def remark(self) -> str:
         if self.scores[self.chosen][-1].correct < self.noisy[-1].correct:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from digitviz.ui import address, controls, reading
+from digitviz.ui import address, answers, controls, reading
 from digitviz.ui.browser import show
 
 from digitviz.analysis.calibration import (
@@ -39,6 +39,7 @@ def trust_view(run: Run) -> None:
         tempered = fitted.value is not None and row.switch("Use the temperature", "tempered")
         row.add(note(fitted.verdict))
     found, plain = calibration(run, dx, tempered), calibration(run, 0, False)
+    answers.give(guesses=GUESSES, outcome=found.outcome, share=found.sure.share)
     with summary:
         show("summary", figures.summary(found, guess if dx == asked else ""))
 

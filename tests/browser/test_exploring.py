@@ -1,11 +1,10 @@
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import PAGES, serve, settle, stroke
-from tests.browser.tools import choose, heading, toast
+from tests.browser.tools import choose, heading
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -39,7 +39,7 @@ def curves(found: Robustness, epsilon: float) -> Figure:
     return card(
         "robustness",
         f"Accuracy under {found.method.upper()}",
-        tag("p", f"At ε = {epsilon:g}, {chosen} reads ", headline(found.scores[found.chosen][place]), "."),
+        tag("p", f"At ε = {epsilon:g}, {chosen} reads ", headline(found.score_at(epsilon)), "."),
         plot.draw(marks, plot.pin(found.epsilons[-2], height, flag)),
         key(*((name, *look) for name, look in zip(names, looks, strict=True))),
         note(

@@ -7,7 +7,7 @@ from digitviz.cache import drawn
 from digitviz.figures import gallery
 from digitviz.figures.toolkit.charts import signed
 from digitviz.figures.toolkit.figure import Figure
-from digitviz.figures.toolkit.markup import Html, card, lead, note, stat, strong, table, tag
+from digitviz.figures.toolkit.markup import Html, card, hint, lead, note, stat, strong, table, tag
 
 
 @drawn
@@ -15,7 +15,8 @@ def introduction(found: Facts, samples: Gallery) -> Html:
     return lead(
         f"This one is {found.description}, and reads ",
         strong(percent(found.score.share)),
-        " of the test images. Pick one to follow.",
+        " of the test images. ",
+        hint("Pick one to follow."),
     ) + tag("div.strip", gallery.test_images(samples))
 
 

@@ -44,10 +44,12 @@ _SCRIPT = web(
     "scatter-glide.js",
     "scatter-pointer.js",
     "download.js",
+    "focus.js",
+    "focus-fit.js",
     "page.js",
 )
 _SETUP = {
-    "styles": web("page.css") + STYLES + web("scatter.css"),
+    "styles": web("page.css") + STYLES + web("scatter.css", "focus.css", "focus-cards.css"),
     "dependsOn": {name: dependencies(name) for name in KEYS},
     "following": [name for name, key in KEYS.items() if key.follows],
     "pages": [page.path for page in PAGES.values()],

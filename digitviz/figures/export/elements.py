@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder
 
 EMPTY_TAGS = ("img", "input", "br")
-INTERFACE = {"tools", "hint", "action", "chip", "segments"}  # the classes of what only works in the dashboard
+INTERFACE = {"tools", "to-focus", "hint", "action", "chip", "segments"}  # classes that only work in the dashboard
 
 
 class _Parser(HTMLParser):

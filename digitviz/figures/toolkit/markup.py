@@ -112,7 +112,8 @@ def card(
     heading = tag("h3", title)
     number = crc32(f"{heading}{about}".encode(errors="replace"))
     numbers = bool(rows) and tag("button", "CSV", data_csv=to_csv(rows))
-    caption = tag("figcaption", heading, tag("details.tools", _SAVE, tag("div", _FILES, numbers)))
+    focus = button("to-focus", {"focus": name}, "Fill the screen with this card", "Focus")
+    caption = tag("figcaption", heading, focus, tag("details.tools", _SAVE, tag("div", _FILES, numbers)))
     chosen = {"data_current": urlencode(current), "data_answers": " ".join(current)} if current else {}
     figure = tag("figure.card", caption, *children, data_name=name, data_card=number, data_about=about, **chosen)
     return Figure(figure.encode("ascii", "xmlcharrefreplace").decode(), rows)  # one "−" would double its size in memory

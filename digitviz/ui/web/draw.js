@@ -47,6 +47,7 @@ function afterDrawing() {
   for (const control of all(".dv [data-key]")) if (control !== editing && !touched.has(control)) showValue(control)
   for (const slider of all(".dv [data-options]")) labelSlider(slider)
   for (const link of all(".dv a.onward")) link.setAttribute("href", destination(link).href.slice(location.origin.length))
+  showFocus()
   markChosen()
   showInk()
   showPad()
@@ -115,6 +116,7 @@ function reveal() {
   const result = awaited && all("[data-answers]").find((each) => each.dataset.answers.split(" ").some((name) => name === awaited || name === "*"))
   if (!result) return
   awaited = null
+  if (focusName()) return focusOn(result)
   const { top, height } = result.getBoundingClientRect()
   if (top > innerHeight - Math.min(height, 220) || top + height / 2 < 0) {
     finger = null

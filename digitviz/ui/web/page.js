@@ -15,6 +15,7 @@ function install(data) {
   new MutationObserver(onAppChange).observe(app(), { attributeFilter: ["class", "data-test-connection-state"] })
   onAppChange()
   guardAddress()
+  installFocus()
 
   const listeners = [
     ["digitviz:figure", (event) => draw(event.target)],

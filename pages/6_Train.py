@@ -49,8 +49,7 @@ def recipe_view(run: Run) -> None:
             recipe, data = recipe_form(form, start)
         trained = None if form.problems else catalog.find_trained(recipe, data)
         # The button is there whatever was typed, so that a press that follows a correction at once still finds it.
-        show("start train", action("Train it again" if trained else "Train", do("train"), main=True))
-        show("presets", training.questions())
+        show("train", action("Train it again" if trained else "Train", do("train"), main=True), training.questions())
 
     with right:
         show("stand-in", stand_in_note(start))

@@ -44,12 +44,14 @@ _SCRIPT = web(
     "scatter-glide.js",
     "scatter-pointer.js",
     "download.js",
+    "focus.js",
+    "focus-fit.js",
     "lecture.js",
     "hall.js",
     "page.js",
 )
 _SETUP = {
-    "styles": web("page.css") + STYLES + web("scatter.css", "lecture.css"),
+    "styles": web("page.css") + STYLES + web("scatter.css", "focus.css", "focus-cards.css", "lecture.css"),
     "dependsOn": {name: dependencies(name) for name in KEYS},
     "following": [name for name, key in KEYS.items() if key.follows],
     "pages": [page.path for page in PAGES.values()],

@@ -66,7 +66,7 @@ def scrolls(page):
 def run_any_job(page):
     """Only the presenter starts one."""
     expect(page.locator(".job")).to_have_count(0)
-    start = page.locator(":is([class*=st-key-figure-start], .slide) [data-set^='do%3A']:visible")
+    start = page.locator("[data-set^='do%3A']:visible")
     start = start.filter(has_text=re.compile(r"^(Run the|Train$|Train it$|Train \d|Train on)"))
     if start.count():
         start.first.click()

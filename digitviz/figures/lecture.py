@@ -29,10 +29,10 @@ def place(number: int, count: int, heading: str) -> Html:
     return join(tag("small", f"{number}/{count} "), heading)
 
 
-def room_tools(code: str) -> Html:
+def room_tools(code: str, view_is_shown: bool) -> Html:
     return join(
         action("Ask the hall", {"stage": "ask", "poll": ""}),
-        action("Send to phones", do("send view")),
+        action("Send to phones", do("send view"), disabled=None if view_is_shown else ""),
         button("code", {"stage": "join", "poll": ""}, "Show how to join", tag("small", "Room "), strong(code)),
     )
 
@@ -44,8 +44,8 @@ def way_in(rooms: list[str]) -> Html:
     )
 
 
-def leave(key: str) -> Html:
-    cleared = {key: "", "step": "", "stage": "", "poll": "", "focus": ""}
+def leave(key: str, stage: str = "") -> Html:
+    cleared = {key: "", "step": "", "stage": stage, "poll": "", "focus": ""}
     name = "End the lecture" if key == "lecture" else "Leave the room"
     return button("action", cleared, name, "✕", aria_label=name)
 

@@ -30,7 +30,7 @@ def count(found: Tally, phones: int) -> Html:
     """All that is shown of the votes until they are revealed."""
     state = "closed" if found.poll.revealed else f"{counted(phones, 'phone')} in the room"
     which = "Second vote: " if found.poll.round > 1 else ""
-    return tag("p.tally", which, strong(counted(found.total, "vote")), " ", tag("small", state), role="status")
+    return tag("p.tally", which, strong(counted(found.total, "vote")), " · ", tag("small", state), role="status")
 
 
 def phones(number: int) -> Html:

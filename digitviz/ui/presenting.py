@@ -73,7 +73,8 @@ def begin() -> Place | None:
     """Before the page is drawn. None if the browser is sent elsewhere instead."""
     room = address.read("hall", rooms.find, None)
     place = Place(address.one_of("stage", STAGES, ""), room)
-    if room and not room.opens_with(browser.request().keys):
+    leading = place.stage or address.text("lecture")  # a phone's link has neither, even in the presenter's own browser
+    if room and not (leading and room.opens_with(browser.request().keys)):
         return _follow(room)
     if name := address.text("lecture"):
         try:
@@ -210,7 +211,7 @@ def _open_room() -> None:
 def _bar(place: Place) -> Html:
     lecture, room, step = place.lecture, place.room, place.step
     if room:
-        tools = figures.room_tools(room.code)
+        tools = figures.room_tools(room.code, place.stage == "answer")
     else:
         browser.on("open hall", lambda _: _open_room())
         keys = browser.request().keys
@@ -224,5 +225,5 @@ def _bar(place: Place) -> Html:
         stops = [stop for number in range(1, len(lecture.steps) + 1) for stop in place.stops(number)]
     title = figures.place(place.number, len(lecture.steps), step.heading) if lecture and step else ""
     away = lecture and not place.is_at_step and figures.way_back(place.stops(place.number)[-1])
-    leave = figures.leave("lecture" if address.text("lecture") else "hall")
+    leave = figures.leave("lecture", "answer" if room else "") if address.text("lecture") else figures.leave("hall")
     return figures.bar(title, away or None, tools, leave, stops=stops, problem=place.problem)

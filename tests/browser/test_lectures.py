@@ -160,6 +160,7 @@ def test_quick_presses_all_count_and_a_drawing_and_the_place_survive_wandering(s
     assert (query(page)["skip"], strokes_on(page)) == ("centre", 1)
     page.keyboard.press("Escape")
     go_to(page, "Units")
+    expect(heading(page, "The units of")).to_be_visible()
     page.get_by_text("Back to the step").click()
     expect(heading(page, "Your drawing is read as")).to_be_visible()
     settle(page)

@@ -74,7 +74,7 @@ function destination(link) {
   if (link.matches(".onward") || (!chosen && url.searchParams.get("net") === setup.defaultNetwork)) {
     withChanges(url.searchParams, { net: chosen })
   }
-  return withFollowing(url)
+  return url
 }
 
 function withFollowing(url) {

@@ -33,6 +33,7 @@ function clicker(event) {
   if (!key.startsWith("Page") && (typing || !(onStage || free))) return false
   if (key === " " && target.matches(":focus-visible:is(button, summary, select, input)")) return false
   event.preventDefault()
+  target.blur() // or the next space would press whichever button has taken its place
   if (!event.repeat) turnBy(TURNS[key])
   return true
 }

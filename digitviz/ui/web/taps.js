@@ -25,7 +25,7 @@ function hold(element) {
 function follow(link) {
   const copy = link.cloneNode() // the link itself may be redrawn while it waits for its turn
   tap(() => {
-    const url = destination(copy)
+    const url = withFollowing(destination(copy))
     write(url.searchParams, { path: url.pathname })
     awaited = [...new URL(copy.href).searchParams.keys()].at(-1)
     startAtTop()

@@ -61,9 +61,7 @@ def slide(*children: Any, tools: Any = None) -> Html:
 @drawn
 def invitation(code: str, url: str) -> Html:
     qr = segno.make(url, error="m").svg_inline(omitsize=True, border=3, title=url)
-    return tag(
-        "div.card", tag("div.invitation", Html(qr), strong(code), tag("a.inline", url, href=url, target="_blank"))
-    )
+    return tag("div.invitation", Html(qr), strong(code), tag("a.inline", url, href=url, target="_blank"))
 
 
 def way_back(address: str) -> Html:

@@ -130,7 +130,7 @@ def test_votes_are_hidden_until_the_reveal_and_outlast_a_restart(visit, fresh):
 
     onward(page)
     ann.get_by_text("Open this view").tap()
-    expect(ann.get_by_text("167 of 360")).to_be_visible()
+    expect(ann.get_by_text("167 of 360").first).to_be_visible()
     onward(page)
     expect(ann.locator(".ballot h2")).to_have_text("How well?")
 

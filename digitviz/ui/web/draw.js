@@ -114,7 +114,7 @@ function onScroll({ target }) {
 
 function reveal() {
   const result = awaited && all("[data-answers]").find((each) => each.dataset.answers.split(" ").some((name) => name === awaited || name === "*"))
-  if (!result) return
+  if (!result || (focusName() && result.querySelector(".job"))) return
   awaited = null
   if (focusName()) return focusOn(result)
   const { top, height } = result.getBoundingClientRect()

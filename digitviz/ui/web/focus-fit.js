@@ -21,7 +21,7 @@ function arrange({ place, spared, size }) {
 // A binary search. The size is 0 if not even a small picture fits.
 function largest(card, layout) {
   const fits = (size) => (arrange({ ...layout, size }), !overflows(card))
-  let [low, high] = [Math.round(innerHeight / 5), innerHeight]
+  let [low, high] = [Math.round(innerHeight / 8), innerHeight]
   if (!fits(low)) return { ...layout, size: 0 }
   while (high - low > 4) {
     const middle = Math.round((low + high) / 2)
@@ -45,7 +45,8 @@ function fitFocus(card) {
   const pieces = all(".tile, .pixels, .bars > *", card).length
   const words = all("[data-part]:not([data-part=wrapper])").map((part) => part.textContent).join()
   const isNew = scene !== fitted.scene
-  if (!isNew && (!settled() || penDown || pointerIsDown || words === fitted.words && pieces === fitted.pieces)) return
+  const isSame = words === fitted.words && pieces === fitted.pieces
+  if (!isNew && (isSame || !settled() || pointerIsDown)) return
 
   // Under a finger the card keeps its place, and if it can, its size.
   const held = !isNew && isHeld()
@@ -74,7 +75,7 @@ function forgetFit() {
 }
 
 function installFit() {
-  const notePart = ({ target }) => (tappedPart = target.closest("[data-part=card], [data-part=controls], [data-part=canvas]")?.dataset.part)
+  const notePart = ({ target }) => (tappedPart = target.closest("[data-part=card], [data-part=controls], [data-part=canvas], [data-part=job]")?.dataset.part)
   for (const type of ["pointerdown", "click", "keydown", "change"]) addEventListener(type, notePart, true)
   addEventListener("pointerdown", ({ target }) => (pointerIsDown = !target.matches("select")), true) // a menu swallows the release
   for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => ((pointerIsDown = false), setTimeout(showFocus)), true)

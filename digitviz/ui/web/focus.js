@@ -4,6 +4,7 @@ const REMARKS = ":is(.dv, .dv > .stack) > :is(.diagnosis, .asking, .notice, .cou
 const ROWS = ".st-key-figure-controls, .st-key-figure-source, .st-key-figure-brush"
 const CANVAS = ".st-key-canvas, .st-key-figure-pad, .st-key-drawing :is(.stFileUploader, .stCameraInput)"
 const JOBS = "[class*=st-key-figure-start-] .action.main, [class*=st-key-figure-job-] .job"
+const STAND_ALONE = ["unit", "shift-map", "robustness", "transfer"] // cards whose page's sentence is about something else
 const ALWAYS = ".st-key-figure-lecture, .st-key-figure-job"
 
 let focused = { name: "", card: null, slot: null } // as it was last shown
@@ -27,18 +28,18 @@ function namedCards() {
 // What stays on the screen with a card, or while it is awaited.
 function partsFor(card) {
   const isAbove = (element) => !card || precedes(element, card)
-  const sentence = all(SENTENCES).findLast(isAbove)
+  const belongs = (row) => isAbove(row) || !card.querySelector(".controls") // a card with its own needs none from below
+  const sentence = !STAND_ALONE.includes(card?.dataset.name) && all(SENTENCES).findLast(isAbove)
   const hasControls = (row) => row.querySelector(".dv > .controls > :not(.fold, [data-set*=download])")
-  const rows = all(ROWS).filter((row) => hasControls(row) && (isAbove(row) || !card.querySelector(".controls")))
   const samples = card?.dataset.name === "diagram" ? all(".dv > .strip") : []
   const starts = card ? [] : all("[class*=st-key-figure-start-] .action, .st-key-figure-train .dv > .action")
   return {
     card: card ? [card] : [],
     sentence: sentence ? [sentence.matches(".dv > :only-child") ? sentence.parentElement : sentence] : [], // see draw()
     remark: all(REMARKS),
-    controls: card ? [...rows, ...samples] : [],
+    controls: card ? [...all(ROWS).filter(hasControls).filter(belongs), ...samples] : [],
     canvas: all(CANVAS),
-    job: [...all(JOBS), ...starts],
+    job: [...all(JOBS).filter(belongs), ...starts],
     always: all(ALWAYS),
   }
 }
@@ -93,7 +94,7 @@ function moveFocus(name) {
 // In place of scrolling to the result of a tap: see reveal().
 function focusOn(result) {
   const [name] = [...namedCards()].find(([, card]) => result.contains(card)) ?? []
-  if (name && focused.card && !result.contains(focused.card) && tappedPart === "card") moveFocus(name)
+  if (name && focused.card && !result.contains(focused.card) && ["card", "job"].includes(tappedPart)) moveFocus(name)
 }
 
 function sayNetwork(card) {

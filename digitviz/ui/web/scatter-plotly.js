@@ -3,7 +3,8 @@ const FIRST_EYE = [85, -150, 70]
 let eyeInHand = null // while the scatter is being turned
 
 const pointsOf = (places, images) => Object.fromEntries(places.map((along, axis) => ["xyz"[axis], Float32Array.from(images, (image) => along[image])]))
-const dotScale = () => Math.min(Math.max(plotBox.clientWidth / 600, 0.6), 1)
+const typeSize = () => parseFloat(getComputedStyle(plotBox).fontSize) // it is larger when the card fills the screen
+const dotScale = () => Math.min(Math.max(plotBox.clientWidth / 600, 0.6), 1) * Math.max(typeSize() / 18, 1)
 
 function tracesOf(places) {
   const [type, scale] = scene.solid ? ["scatter3d", 0.5 * dotScale()] : ["scattergl", dotScale()]
@@ -38,7 +39,7 @@ function camera() {
 function solidLayout() {
   const axis = (text) => ({ title: { text }, range: [0, 1000], showticklabels: false, showspikes: false, zeroline: false, gridcolor: colourOf("line") })
   const name = ({ label, text, place: [x, y, z] }) => ({
-    ...{ x, y, z, text: `<b>${text}</b>`, showarrow: false, font: { size: 17, color: colourOf("text") } },
+    ...{ x, y, z, text: `<b>${text}</b>`, showarrow: false, font: { size: Math.max(typeSize(), 17), color: colourOf("text") } },
     ...{ bgcolor: colourOf("paper"), bordercolor: scene.classes[label].colour, borderwidth: 2, borderpad: 3 },
   })
   return {
@@ -58,7 +59,7 @@ async function plotAt(places) {
     width: plotBox.clientWidth,
     height: plotBox.clientHeight,
     margin: { l: 0, r: 0, t: 0, b: 0 },
-    font: { family: getComputedStyle(plotBox).fontFamily, size: 14, color: colourOf("muted") },
+    font: { family: getComputedStyle(plotBox).fontFamily, size: typeSize(), color: colourOf("muted") },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     showlegend: false,

@@ -1,9 +1,12 @@
 """A card that fills the screen can be read from the back row."""
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import SEVEN, settle, stroke
+from digitviz.ink import CANVAS
+from digitviz.store import rooms
 from tests.browser.tools import button, press, query, screen
 
 FAULTS = """() => {
@@ -75,6 +78,16 @@ def test_every_card_fits_the_screen_in_large_type(visit, address):
     found = sweep(under_a_bar(visit(address)))
     assert found
     assert {name: wrong for name, wrong in found.items() if wrong and name not in TOO_LONG} == {}
+
+
+def test_a_full_room_fits_too(visit, server, monkeypatch):
+    monkeypatch.setenv("DIGITVIZ_HOME", str(server.home))
+    room = rooms.create("mnist-cnn", tuple("0123456789"))
+    for visitor in range(50):
+        rooms.send(room, f"visitor {visitor}", 0, [CANVAS * np.array(SEVEN)])
+    found = sweep(under_a_bar(visit(f"/Classroom?room={room.code}&key={room.key}")))
+    rooms.delete(room)
+    assert found["wall"] == found["room-scores"] == found["confusion"] == []
 
 
 def test_the_picture_grows_with_the_screen(visit):

@@ -53,7 +53,7 @@ function fitFocus(card) {
   if (held && pieces === fitted.pieces && !overflows(card)) return
   if (!held) freeSentences()
   const hasCanvas = document.querySelector("[data-part=canvas]")
-  const hasColumn = document.querySelector("[data-part]:not([data-part=wrapper], [data-part=card], [data-part=always])")
+  const hasColumn = document.querySelector("[data-part=sentence], [data-part=remark], [data-part=controls] .controls > :nth-child(3)")
   const places = hasCanvas ? ["beside"] : hasColumn ? Object.keys(PLACES) : ["under"]
   const scrolling = { place: places.at(-1), spared: "nothing", size: innerHeight / 3 }
   arrange((held && bestLayout(card, [html.dataset.place])) || bestLayout(card, places) || scrolling)

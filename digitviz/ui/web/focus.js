@@ -12,6 +12,7 @@ let cameFrom = "" // the name of the card whose tap led to this one
 
 const html = document.documentElement
 const focusName = () => ("slide" in html.dataset ? "" : (query().get("focus") ?? ""))
+const startOf = (name) => `.st-key-figure-start-${CSS.escape(name)} .action` // a lesser job, named after its card
 const precedes = (one, other) => Boolean(one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING)
 
 // The page's cards by name. A second of one name is "name-2".
@@ -32,7 +33,7 @@ function partsFor(card) {
   const sentence = !STAND_ALONE.includes(card?.dataset.name) && all(SENTENCES).findLast(isAbove)
   const hasControls = (row) => row.querySelector(".dv > .controls > :not(.fold, [data-set*=download])")
   const samples = card?.dataset.name === "diagram" ? all(".dv > .strip") : []
-  const starts = card ? [] : all("[class*=st-key-figure-start-] .action, .st-key-figure-train .dv > .action")
+  const starts = card || document.querySelector(".job") ? [] : all(`${startOf(focusName())}, .st-key-figure-train .dv > .action`)
   return {
     card: card ? [card] : [],
     sentence: sentence ? [sentence.matches(".dv > :only-child") ? sentence.parentElement : sentence] : [], // see draw()
@@ -57,20 +58,25 @@ function markParts(parts) {
 }
 
 // Whether the page offers something that will bring more cards: a job, a guess, or a drawing.
-const isAwaited = (cards) => Boolean(document.querySelector(`${JOBS}, .asking`) || (!cards.size && document.querySelector(`${CANVAS}, .st-key-figure-train`)))
+function isAwaited(name, cards) {
+  const offers = [JOBS, startOf(name), ".asking", ...(cards.size ? [] : [CANVAS, ".st-key-figure-train"])]
+  return Boolean(document.querySelector(offers.join()))
+}
 
 function showFocus() {
   const [name, cards, before] = [focusName(), namedCards(), focused]
   for (const [each, card] of cards) card.querySelector(".to-focus").dataset.set = `focus=${each}`
   if (!name && !before.name) return
   const card = cards.get(name)
-  const isMissing = Boolean(name) && !card && settled() && !isAwaited(cards)
+  const isMissing = Boolean(name) && !card && settled() && !isAwaited(name, cards)
   if (isMissing && before.name === name && before.card && isHeld() && cards.size) return moveFocus(successor(cards))
 
   if (card || name !== before.name) focused = { name, card, slot: card?.closest(".dv") }
   if (name) html.dataset.focus = card ? "card" : isMissing ? "missing" : "awaited"
   else delete html.dataset.focus
-  markParts(name && (card || settled() || document.querySelector(JOBS)) ? partsFor(card) : name ? { always: all(ALWAYS) } : {})
+  const isArriving = !card && !settled() && !document.querySelector(`${JOBS}, [data-part=job], [data-part=remark], [data-part=canvas]`)
+  if (name) markParts(isArriving ? { always: all(ALWAYS) } : partsFor(card))
+  else markParts({})
   showMissing(isMissing ? name : "", [...cards.keys()])
   if (card) sayNetwork(card)
   fitFocus(card)

@@ -10,19 +10,23 @@ from digitviz.store import rooms
 from tests.browser.tools import button, press, query, screen
 
 FAULTS = """() => {
-    const found = new Set(), top = document.querySelector(".stMainBlockContainer").getBoundingClientRect().top
-    const spills = (box, slack) => box.scrollHeight > box.clientHeight + slack || box.scrollWidth > box.clientWidth + slack
+    const found = new Set()
+    const room = document.querySelector(".stMainBlockContainer").getBoundingClientRect()
+    const tooWide = (box) => box.scrollWidth > box.clientWidth + 1
     for (const box of document.querySelectorAll("html, .stMain, .stMainBlockContainer, [data-part=card]")) {
-        if (spills(box, 1)) found.add(`overflow: ${box.dataset.name ?? "page"}`)
+        const tooTall = box.scrollHeight > box.clientHeight + 1
+        if (tooWide(box) || tooTall) found.add(`overflow: ${box.dataset.name ?? "page"}`)
     }
     for (const element of document.querySelectorAll(".dv *:not(.st-key-figure-lecture *, option)")) {
-        const words = [...element.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data).join("").trim()
-        if (!(words || element.matches("select, input, img")) || !element.checkVisibility({ visibilityProperty: true })) continue
-        const [name, box] = [words.slice(0, 20) || element.tagName, element.getBoundingClientRect()]
+        const words = [...element.childNodes].map((node) => node.nodeType === 3 ? node.data : "").join("").trim()
+        if (!words && !element.matches("select, input, img")) continue
+        if (!element.checkVisibility({ visibilityProperty: true })) continue
+        const name = words.slice(0, 20) || element.tagName
+        const { left, top, right, bottom } = element.getBoundingClientRect()
         if (parseFloat(getComputedStyle(element).fontSize) < 24) found.add(`small: ${name}`)
-        if (box.left < -1 || box.top < top - 1 || box.right > innerWidth + 1 || box.bottom > innerHeight + 1) found.add("off the screen")
+        if (Math.max(-left, room.top - top, right - innerWidth, bottom - innerHeight) > 1) found.add("off the screen")
         for (const frame of [element, element.parentElement]) {
-            if (getComputedStyle(frame).overflowX === "hidden" && frame.scrollWidth > frame.clientWidth + 1) found.add(`clipped: ${name}`)
+            if (getComputedStyle(frame).overflowX === "hidden" && tooWide(frame)) found.add(`clipped: ${name}`)
         }
     }
     return [...found]
@@ -84,7 +88,7 @@ def test_a_full_room_fits_too(visit, server, monkeypatch):
     monkeypatch.setenv("DIGITVIZ_HOME", str(server.home))
     room = rooms.create("mnist-cnn", tuple("0123456789"))
     for visitor in range(50):
-        rooms.send(room, f"visitor {visitor}", 0, [CANVAS * np.array(SEVEN)])
+        rooms.send(room, f"{visitor}-test", 0, [CANVAS * np.array(SEVEN)])
     found = sweep(under_a_bar(visit(f"/Classroom?room={room.code}&key={room.key}")))
     rooms.delete(room)
     assert found["wall"] == found["room-scores"] == found["confusion"] == []

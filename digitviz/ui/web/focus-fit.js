@@ -18,24 +18,30 @@ function arrange({ place, spared, size }) {
   html.style.setProperty("--fit", `${size}px`)
 }
 
-// A binary search. The size is 0 if not even a small picture fits.
-function largest(card, layout) {
+// A binary search for the largest picture that fits, if one of the least size does.
+function largest(card, layout, least) {
   const fits = (size) => (arrange({ ...layout, size }), !overflows(card))
-  let [low, high] = [Math.round(innerHeight / 8), innerHeight]
-  if (!fits(low)) return { ...layout, size: 0 }
+  let [low, high] = [Math.ceil(least), innerHeight]
+  if (low > high || !fits(low)) return null
   while (high - low > 4) {
     const middle = Math.round((low + high) / 2)
     if (fits(middle)) low = middle
     else high = middle
   }
-  return { ...layout, size: low }
+  return low
 }
 
+// Each layout is only searched if it can beat the best so far.
 function bestLayout(card, places) {
-  const worth = ({ place, spared, size }) => size * PLACES[place] * SPARED[spared]
-  const tried = places.flatMap((place) => Object.keys(SPARED).map((spared) => largest(card, { place, spared })))
-  const best = tried.reduce((best, layout) => (worth(layout) > worth(best) ? layout : best))
-  return best.size ? best : null
+  let best = null
+  for (const spared in SPARED) {
+    for (const place of places) {
+      const worth = PLACES[place] * SPARED[spared]
+      const size = largest(card, { place, spared }, Math.max((best?.score ?? 0) / worth, innerHeight / 8))
+      if (size) best = { place, spared, size, score: size * worth }
+    }
+  }
+  return best
 }
 
 function fitFocus(card) {

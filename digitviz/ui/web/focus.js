@@ -18,7 +18,7 @@ const precedes = (one, other) => Boolean(one.compareDocumentPosition(other) & No
 // The page's cards by name. A second of one name is "name-2".
 function namedCards() {
   const cards = new Map()
-  for (const card of all(".stMain .card")) {
+  for (const card of all(".stMain .card[data-name]")) {
     let name = card.dataset.name
     for (let count = 2; cards.has(name); count++) name = `${card.dataset.name}-${count}`
     cards.set(name, card)

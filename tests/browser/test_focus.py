@@ -60,7 +60,6 @@ def sweep(page):
     return found
 
 
-TOO_LONG = {"report"}  # these scroll inside themselves
 ADDRESSES = [
     "/?node=output,3",
     "/?net=mnist-cnn&node=conv1,3",
@@ -81,7 +80,7 @@ ADDRESSES = [
 def test_every_card_fits_the_screen_in_large_type(visit, address):
     found = sweep(under_a_bar(visit(address)))
     assert found
-    assert {name: wrong for name, wrong in found.items() if wrong and name not in TOO_LONG} == {}
+    assert {name: wrong for name, wrong in found.items() if wrong} == {}
 
 
 def test_a_full_room_fits_too(visit, server, monkeypatch):

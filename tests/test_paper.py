@@ -158,7 +158,7 @@ def is_on_a_scale(image):
     return Image.open(io.BytesIO(base64.b64decode(image.get("src").partition(",")[2]))).mode == "P"
 
 
-ABOUT_NO_NETWORK = ("Data:", "The proof", "Four pixels", "Every network", "The nearest training")
+ABOUT_NO_NETWORK = ("Data:", "The proof", "Four pixels", "Every network", "The nearest training", "Some of its")
 
 
 @pytest.mark.parametrize("network", ["digits-mlp", "mnist-cnn"])

@@ -18,24 +18,30 @@ function arrange({ place, spared, size }) {
   html.style.setProperty("--fit", `${size}px`)
 }
 
-// A binary search. The size is 0 if not even a small picture fits.
-function largest(card, layout) {
+// A binary search for the largest picture that fits, if one of the least size does.
+function largest(card, layout, least) {
   const fits = (size) => (arrange({ ...layout, size }), !overflows(card))
-  let [low, high] = [Math.round(innerHeight / 5), innerHeight]
-  if (!fits(low)) return { ...layout, size: 0 }
+  let [low, high] = [Math.ceil(least), innerHeight]
+  if (low > high || !fits(low)) return null
   while (high - low > 4) {
     const middle = Math.round((low + high) / 2)
     if (fits(middle)) low = middle
     else high = middle
   }
-  return { ...layout, size: low }
+  return low
 }
 
+// Each layout is only searched if it can beat the best so far.
 function bestLayout(card, places) {
-  const worth = ({ place, spared, size }) => size * PLACES[place] * SPARED[spared]
-  const tried = places.flatMap((place) => Object.keys(SPARED).map((spared) => largest(card, { place, spared })))
-  const best = tried.reduce((best, layout) => (worth(layout) > worth(best) ? layout : best))
-  return best.size ? best : null
+  let best = null
+  for (const spared in SPARED) {
+    for (const place of places) {
+      const worth = PLACES[place] * SPARED[spared]
+      const size = largest(card, { place, spared }, Math.max((best?.score ?? 0) / worth, innerHeight / 8))
+      if (size) best = { place, spared, size, score: size * worth }
+    }
+  }
+  return best
 }
 
 function fitFocus(card) {
@@ -45,14 +51,15 @@ function fitFocus(card) {
   const pieces = all(".tile, .pixels, .bars > *", card).length
   const words = all("[data-part]:not([data-part=wrapper])").map((part) => part.textContent).join()
   const isNew = scene !== fitted.scene
-  if (!isNew && (!settled() || penDown || pointerIsDown || words === fitted.words && pieces === fitted.pieces)) return
+  const isSame = words === fitted.words && pieces === fitted.pieces
+  if (!isNew && (isSame || !settled() || pointerIsDown)) return
 
   // Under a finger the card keeps its place, and if it can, its size.
   const held = !isNew && isHeld()
   if (held && pieces === fitted.pieces && !overflows(card)) return
   if (!held) freeSentences()
   const hasCanvas = document.querySelector("[data-part=canvas]")
-  const hasColumn = document.querySelector("[data-part]:not([data-part=wrapper], [data-part=card], [data-part=always])")
+  const hasColumn = document.querySelector("[data-part=sentence], [data-part=remark], [data-part=controls] .controls > :nth-child(3)")
   const places = hasCanvas ? ["beside"] : hasColumn ? Object.keys(PLACES) : ["under"]
   const scrolling = { place: places.at(-1), spared: "nothing", size: innerHeight / 3 }
   arrange((held && bestLayout(card, [html.dataset.place])) || bestLayout(card, places) || scrolling)
@@ -74,7 +81,7 @@ function forgetFit() {
 }
 
 function installFit() {
-  const notePart = ({ target }) => (tappedPart = target.closest("[data-part=card], [data-part=controls], [data-part=canvas]")?.dataset.part)
+  const notePart = ({ target }) => (tappedPart = target.closest("[data-part=card], [data-part=controls], [data-part=canvas], [data-part=job]")?.dataset.part)
   for (const type of ["pointerdown", "click", "keydown", "change"]) addEventListener(type, notePart, true)
   addEventListener("pointerdown", ({ target }) => (pointerIsDown = !target.matches("select")), true) // a menu swallows the release
   for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => ((pointerIsDown = false), setTimeout(showFocus)), true)

@@ -4,6 +4,7 @@ const REMARKS = ":is(.dv, .dv > .stack) > :is(.diagnosis, .asking, .notice, .cou
 const ROWS = ".st-key-figure-controls, .st-key-figure-source, .st-key-figure-brush"
 const CANVAS = ".st-key-canvas, .st-key-figure-pad, .st-key-drawing :is(.stFileUploader, .stCameraInput)"
 const JOBS = "[class*=st-key-figure-start-] .action.main, [class*=st-key-figure-job-] .job"
+const STAND_ALONE = ["unit", "shift-map", "robustness", "transfer"] // cards whose page's sentence is about something else
 const ALWAYS = ".st-key-figure-lecture, .st-key-figure-job"
 
 let focused = { name: "", card: null, slot: null } // as it was last shown
@@ -11,12 +12,13 @@ let cameFrom = "" // the name of the card whose tap led to this one
 
 const html = document.documentElement
 const focusName = () => ("slide" in html.dataset ? "" : (query().get("focus") ?? ""))
+const startOf = (name) => `.st-key-figure-start-${CSS.escape(name)} .action` // a lesser job, named after its card
 const precedes = (one, other) => Boolean(one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING)
 
 // The page's cards by name. A second of one name is "name-2".
 function namedCards() {
   const cards = new Map()
-  for (const card of all(".stMain .card")) {
+  for (const card of all(".stMain .card[data-name]")) {
     let name = card.dataset.name
     for (let count = 2; cards.has(name); count++) name = `${card.dataset.name}-${count}`
     cards.set(name, card)
@@ -27,18 +29,18 @@ function namedCards() {
 // What stays on the screen with a card, or while it is awaited.
 function partsFor(card) {
   const isAbove = (element) => !card || precedes(element, card)
-  const sentence = all(SENTENCES).findLast(isAbove)
+  const belongs = (row) => isAbove(row) || !card.querySelector(".controls") // a card with its own needs none from below
+  const sentence = !STAND_ALONE.includes(card?.dataset.name) && all(SENTENCES).findLast(isAbove)
   const hasControls = (row) => row.querySelector(".dv > .controls > :not(.fold, [data-set*=download])")
-  const rows = all(ROWS).filter((row) => hasControls(row) && (isAbove(row) || !card.querySelector(".controls")))
   const samples = card?.dataset.name === "diagram" ? all(".dv > .strip") : []
-  const starts = card ? [] : all("[class*=st-key-figure-start-] .action, .st-key-figure-train .dv > .action")
+  const starts = card || document.querySelector(".job") ? [] : all(`${startOf(focusName())}, .st-key-figure-train .dv > .action`)
   return {
     card: card ? [card] : [],
     sentence: sentence ? [sentence.matches(".dv > :only-child") ? sentence.parentElement : sentence] : [], // see draw()
     remark: all(REMARKS),
-    controls: card ? [...rows, ...samples] : [],
+    controls: card ? [...all(ROWS).filter(hasControls).filter(belongs), ...samples] : [],
     canvas: all(CANVAS),
-    job: [...all(JOBS), ...starts],
+    job: [...all(JOBS).filter(belongs), ...starts],
     always: all(ALWAYS),
   }
 }
@@ -56,20 +58,25 @@ function markParts(parts) {
 }
 
 // Whether the page offers something that will bring more cards: a job, a guess, or a drawing.
-const isAwaited = (cards) => Boolean(document.querySelector(`${JOBS}, .asking`) || (!cards.size && document.querySelector(`${CANVAS}, .st-key-figure-train`)))
+function isAwaited(name, cards) {
+  const offers = [JOBS, startOf(name), ".asking", ...(cards.size ? [] : [CANVAS, ".st-key-figure-train"])]
+  return Boolean(document.querySelector(offers.join()))
+}
 
 function showFocus() {
   const [name, cards, before] = [focusName(), namedCards(), focused]
   for (const [each, card] of cards) card.querySelector(".to-focus").dataset.set = `focus=${each}`
   if (!name && !before.name) return
   const card = cards.get(name)
-  const isMissing = Boolean(name) && !card && settled() && !isAwaited(cards)
+  const isMissing = Boolean(name) && !card && settled() && !isAwaited(name, cards)
   if (isMissing && before.name === name && before.card && isHeld() && cards.size) return moveFocus(successor(cards))
 
   if (card || name !== before.name) focused = { name, card, slot: card?.closest(".dv") }
   if (name) html.dataset.focus = card ? "card" : isMissing ? "missing" : "awaited"
   else delete html.dataset.focus
-  markParts(name && (card || settled() || document.querySelector(JOBS)) ? partsFor(card) : name ? { always: all(ALWAYS) } : {})
+  const isArriving = !card && !settled() && !document.querySelector(`${JOBS}, [data-part=job], [data-part=remark], [data-part=canvas]`)
+  if (name) markParts(isArriving ? { always: all(ALWAYS) } : partsFor(card))
+  else markParts({})
   showMissing(isMissing ? name : "", [...cards.keys()])
   if (card) sayNetwork(card)
   fitFocus(card)
@@ -93,7 +100,7 @@ function moveFocus(name) {
 // In place of scrolling to the result of a tap: see reveal().
 function focusOn(result) {
   const [name] = [...namedCards()].find(([, card]) => result.contains(card)) ?? []
-  if (name && focused.card && !result.contains(focused.card) && tappedPart === "card") moveFocus(name)
+  if (name && focused.card && !result.contains(focused.card) && ["card", "job"].includes(tappedPart)) moveFocus(name)
 }
 
 function sayNetwork(card) {

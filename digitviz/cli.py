@@ -29,6 +29,10 @@ app = typer.Typer(
 
 Network = Annotated[str, Argument(help="A network, as `digitviz list` names it.")]
 NewName = Annotated[str, Option(help="The name to store it under.")]
+Classes = Annotated[str, Option(help="The classes' names in order, with commas between.")]
+Label = Annotated[str, Option(help="A CSV file's label column: first, last or its name.")]
+Shape = Annotated[str, Option(help="Such as 28x20, for rows that are not square images.")]
+AsJson = Annotated[bool, Option("--json", help="Print the figures.")]
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -105,7 +109,7 @@ def _announce(run: Run) -> None:
 
 
 @app.command()
-def report(network: Network, as_json: Annotated[bool, Option("--json", help="Print the figures.")] = False) -> None:
+def report(network: Network, as_json: AsJson = False) -> None:
     """Print a network's one-page write-up."""
     from digitviz.analysis import report, summary
     from digitviz.relatives import linear_for
@@ -113,6 +117,26 @@ def report(network: Network, as_json: Annotated[bool, Option("--json", help="Pri
     run = digitviz.load(network)
     linear = None if run.data.one_set else run if linear_for(run) == run.recipe else _trained(linear_for(run))
     print(json.dumps(summary.figures(run, linear), indent=1) if as_json else report.markdown(run, linear))
+
+
+@app.command()
+def score(
+    networks: Annotated[list[str], Argument(help="Networks, as `digitviz list` names them.")],
+    data: Annotated[str, Option(help="A data set's name, or a path that add-data reads, such as a room's download.")],
+    as_json: AsJson = False,
+    classes: Classes = "",
+    label: Label = "",
+    shape: Shape = "",
+) -> None:
+    """Score networks on the whole of a data set: every split."""
+    from digitviz.analysis import other_data
+    from digitviz.importing.data import options_from, to_score
+
+    runs = [digitviz.load(network) for network in dict.fromkeys(networks)]
+    dataset, strokes = to_score(data, options_from(classes, label, shape, 0))
+    with typer.progressbar(length=100, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        found = other_data.scores(runs, dataset, strokes, lambda done: bar.update(int(100 * done) - bar.pos))
+    print(json.dumps(found.figures, indent=1) if as_json else found.text)
 
 
 @app.command()
@@ -172,18 +196,18 @@ def add_network(
 def add_data(
     path: Annotated[Path, Argument(help=".npz, CSV, IDX files, or a folder or zip of pictures", exists=True)],
     name: NewName,
-    classes: Annotated[str, Option(help="The classes' names in order, with commas between.")] = "",
-    label: Annotated[str, Option(help="A CSV file's label column: first, last or its name.")] = "",
-    shape: Annotated[str, Option(help="Such as 28x20, for rows that are not square images.")] = "",
+    classes: Classes = "",
+    label: Label = "",
+    shape: Shape = "",
     seed: Annotated[int, Option(help="Decides the split.", min=0)] = 0,
 ) -> None:
     """Store a data set of small grey images."""
-    from digitviz.importing.data import from_path, options_from
+    from digitviz.importing.data import options_from, read_path
     from digitviz.store import data
 
     folders.check_free(name)
-    found = from_path(path, name, options_from(classes, label, shape, seed))
-    data.save(found)
+    found, strokes = read_path(path, name, options_from(classes, label, shape, seed))
+    data.save(found, strokes=strokes)
     print(f"{found.about}\nTrain on it with: digitviz train mnist-mlp --data {name} --name {name}-mlp")
 
 

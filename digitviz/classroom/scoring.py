@@ -1,19 +1,18 @@
 """A room's drawings as a test set."""
 
 import io
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
-from digitviz import ink
-from digitviz.analysis.drawing import as_input, places
+from digitviz.analysis.drawing import places
 from digitviz.analysis.mistakes import Confusion
 from digitviz.analysis.reading import Reading, explain
 from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Score
+from digitviz.analysis.strokes import image_of, input_of
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, measured, recorded
 from digitviz.datasets import DIGIT_NAMES, Dataset, built_in
@@ -22,6 +21,7 @@ from digitviz.relatives import title
 from digitviz.run import Run
 from digitviz.store import rooms
 from digitviz.store.rooms import Drawing, Room
+from digitviz.store.strokes import as_table
 
 BLOCK = 64  # drawings are read in blocks, and each block once: a new drawing costs one block, however full the room
 WALL = 60  # places on the wall
@@ -50,25 +50,18 @@ class Drawings:
         return np.array([drawing.label for drawing in self.items])
 
 
-@measured
-def _image(data: Dataset, strokes: str, centred: bool) -> np.ndarray:
-    prepared = ink.prepare(json.loads(strokes), data, frozenset() if centred else frozenset({"centre"}), ink.CANVAS)
-    return prepared.image if prepared else np.zeros(data.shape, np.float32)
-
-
-def _input(run: Run, drawing: Drawing, centred: bool) -> np.ndarray:
-    """Each is arranged alone, so that its reading does not depend on which others came with it."""
-    return as_input(_image(run.data, drawing.strokes, centred), run.recipe)
+def inputs(run: Run, drawings: Drawings) -> np.ndarray:
+    return np.stack([input_of(run, drawing.strokes, drawings.centred) for drawing in drawings.items])
 
 
 @measured
 def _block_answers(run: Run, block: Drawings) -> np.ndarray:
-    return run.predict(np.stack([_input(run, drawing, block.centred) for drawing in block.items])).argmax(1)
+    return run.predict(inputs(run, block)).argmax(1)
 
 
 @measured
 def _block_places(run: Run, block: Drawings) -> np.ndarray:
-    return places(run, np.stack([_input(run, drawing, block.centred) for drawing in block.items]))
+    return places(run, inputs(run, block))
 
 
 def answers(run: Run, drawings: Drawings) -> np.ndarray:
@@ -78,7 +71,7 @@ def answers(run: Run, drawings: Drawings) -> np.ndarray:
 
 
 def reading(run: Run, drawing: Drawing, centred: bool) -> Reading:
-    return explain(run, _input(run, drawing, centred), drawing.label)
+    return explain(run, input_of(run, drawing.strokes, centred), drawing.label)
 
 
 class RoomScore(Record):
@@ -141,11 +134,17 @@ def wall(run: Run, drawings: Drawings, cell: Cell | None, upto: int | None, chos
 
 
 def as_npz(room: Room, data: Dataset) -> bytes:
-    """A file that `digitviz add-data` reads. Digits are prepared as MNIST's were, and other classes as `data`'s."""
+    """A file for `digitviz add-data` and `digitviz score`.
+
+    Its images of digits are prepared as MNIST's were, and those of other classes as `data`'s.
+    """
     style = built_in("mnist") if room.classes == DIGIT_NAMES else data
     if not (drawings := rooms.drawings(room)):
         raise UserError("The room has no drawings to download yet.")
-    images = np.array([(_image(style, drawing.strokes, True) * 255).round() for drawing in drawings], np.uint8)
+    images = np.array([(image_of(style, drawing.strokes, True) * 255).round() for drawing in drawings], np.uint8)
     file = io.BytesIO()
-    np.savez_compressed(file, images=images, labels=[drawing.label for drawing in drawings], classes=room.classes)
+    labels, strokes = [drawing.label for drawing in drawings], as_table([drawing.strokes for drawing in drawings])
+    np.savez_compressed(
+        file, images=images, labels=labels, classes=room.classes, strokes=strokes, centring=room.centring
+    )
     return file.getvalue()

@@ -11,6 +11,7 @@ from digitviz.cache import cached
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.store import folders
+from digitviz.store.strokes import Strokes
 
 
 def load(name: str) -> Dataset:
@@ -39,6 +40,15 @@ def _load(home: str, name: str, fingerprint: str) -> Dataset:
     return replace(data, read=read)
 
 
+def strokes_of(name: str) -> Strokes | None:
+    """What a data set was drawn with, if it came from a room."""
+    file = folders.data_folder(name) / "strokes.npz"
+    if not file.exists():
+        return None
+    with folders.reading(file.parent), np.load(file) as arrays:
+        return Strokes(arrays["table"], arrays["labels"], bool(arrays["centred"]))
+
+
 def attach(data: Dataset) -> Dataset:
     """A network's data as the store has it. What is not there yet is stored, under a name made from its content."""
     name = f"custom-{data.fingerprint[:8]}"
@@ -50,12 +60,14 @@ def attach(data: Dataset) -> Dataset:
     return data
 
 
-def save(data: Dataset, attached: bool = False) -> None:
+def save(data: Dataset, attached: bool = False, strokes: Strokes | None = None) -> None:
     """Add a data set to the shared list, under its name."""
     folders.check_free(data.name)
     arrays: dict = {f"x_{split}": data.pixels(split) for split in data.labels}
     arrays |= {f"y_{split}": labels for split, labels in data.labels.items()}
     with folders.writing(folders.data_folder(data.name)) as draft:
         np.savez(draft / "images.npz", **arrays)
+        if strokes:
+            np.savez(draft / "strokes.npz", **vars(strokes))
         details = {key: getattr(data, key) for key in ("fingerprint", "peak", "classes", "about", "caveat", "one_set")}
         folders.write_about(draft, details | {"attached": attached})

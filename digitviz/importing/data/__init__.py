@@ -7,11 +7,23 @@ from digitviz.datasets import Dataset
 from digitviz.errors import UserError
 from digitviz.importing.archives import TooLarge
 from digitviz.importing.data import formats
-from digitviz.importing.data.assembly import assemble
+from digitviz.importing.data.assembly import assemble, assemble_whole, strokes_in
 from digitviz.importing.data.options import Options, options_from
 from digitviz.importing.data.parts import Files, Reading
+from digitviz.store import data as stored_data
+from digitviz.store import folders
+from digitviz.store.strokes import Strokes
 
-__all__ = ["BROWSER_BYTES", "BROWSER_LIMITS", "Options", "from_path", "from_uploads", "options_from"]
+__all__ = [
+    "BROWSER_BYTES",
+    "BROWSER_LIMITS",
+    "Options",
+    "from_path",
+    "from_uploads",
+    "options_from",
+    "read_path",
+    "to_score",
+]
 
 BROWSER_BYTES = 12 * 2**20
 BROWSER_LIMITS = {"pixels": 2**24, "unpacked bytes": 2**26, "images or rows": 100_000, "files": 20_000, "seconds": 15}
@@ -19,11 +31,28 @@ BROWSER_LIMITS = {"pixels": 2**24, "unpacked bytes": 2**26, "images or rows": 10
 
 def from_path(path: Path, name: str, options: Options) -> Dataset:
     """The data set in a file or a folder, of any size."""
+    return read_path(path, name, options)[0]
+
+
+def to_score(source: str, options: Options) -> tuple[Dataset, Strokes | None]:
+    """The data set of this name, or else the one at this path."""
+    if source in folders.data_names():
+        if options != Options():
+            raise UserError(f"--classes, --label and --shape describe a file, and {source} is a stored data set.")
+        return stored_data.load(source), stored_data.strokes_of(source)
+    if not source or not Path(source).exists():
+        raise UserError(f"{source!r} is neither a file nor a data set. There are: {', '.join(folders.data_names())}.")
+    return read_path(Path(source), source, options, whole=True)
+
+
+def read_path(path: Path, name: str, options: Options, whole: bool = False) -> tuple[Dataset, Strokes | None]:
+    """The data set, in splits unless it is wanted whole, and its strokes if it is a room's download."""
     reading = Reading(options)
     try:
         path.stat()  # so that a mistyped path is not reported as an unknown format
         files = _files_in(path) if path.is_dir() else {path.name: path.read_bytes}
-        return assemble(name, formats.read(files, reading), reading)
+        parts = formats.read(files, reading)
+        return (assemble_whole if whole else assemble)(name, parts, reading), strokes_in(parts, reading)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from None
     except MemoryError:

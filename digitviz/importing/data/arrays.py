@@ -48,6 +48,8 @@ def _npz(name: str, content: bytes, reading: Reading) -> list[Found]:
             if names.ndim != 1 or len(names) > MOST_CLASSES or names.dtype.kind not in "USiu":
                 raise UserError(f"{key!r} must be a list of at most {MOST_CLASSES} names.")
             reading.classes = tuple(map(as_text, names.tolist()))
+    if arrays.keys() >= {"strokes", "centring"}:
+        reading.drawn = arrays["strokes"], arrays["centring"]
     if "images" in arrays:
         arrays.pop("data", None)  # scikit-learn keeps the same pixels under both names
     if list(arrays) == ["arr_0", "arr_1"]:  # np.savez(file, images, labels)

@@ -8,8 +8,9 @@ import numpy as np
 from digitviz.datasets import SPLITS, Dataset
 from digitviz.errors import UserError
 from digitviz.importing.data.labels import classify
-from digitviz.importing.data.parts import Part, Reading, quoted
+from digitviz.importing.data.parts import Part, Reading, blaming, quoted
 from digitviz.importing.data.pixels import standardise
+from digitviz.store.strokes import Strokes
 
 HELD_OUT = {"test": 1 / 5, "validation": 1 / 6}  # of the training images that are left, where a split is not given
 
@@ -36,6 +37,31 @@ def assemble(name: str, found: list[Part], reading: Reading) -> Dataset:
     digest = fingerprint(pixels, labels, peak, classes)
     caveat = "" if "test" in parts else "The test images were drawn from the same collection as the training images."
     return Dataset(name, digest, labels, pixels.__getitem__, peak, classes, " ".join(reading.notes), caveat)
+
+
+def assemble_whole(name: str, found: list[Part], reading: Reading) -> Dataset:
+    """All the images as one set to score on, however few they are."""
+    parts = _by_split(found)
+    pixels, peak = standardise(parts, reading)
+    labels, classes = classify(parts, reading, to_train=False)
+    pixels, labels = (
+        dict.fromkeys(("train", "test"), np.concatenate([arrays[split] for split in parts]))
+        for arrays in (pixels, labels)
+    )
+    digest = fingerprint(pixels, labels, peak, classes)
+    return Dataset(name, digest, labels, pixels.__getitem__, peak, classes, " ".join(reading.notes), one_set=True)
+
+
+def strokes_in(found: list[Part], reading: Reading) -> Strokes | None:
+    """What the images were drawn with, if they are one room's download."""
+    if reading.drawn is None or len(found) > 1:
+        return None
+    table, centring = reading.drawn
+    labels, _ = classify(_by_split(found), reading, to_train=False)
+    with blaming(found[0].source.rpartition(": ")[0]):
+        if centring.shape or centring.dtype != bool:
+            raise UserError("'centring' must be a single True or False.")
+        return Strokes(table, labels["train"], bool(centring))
 
 
 def fingerprint(

@@ -13,8 +13,10 @@ from digitviz.importing.data.table import number
 LONGEST_NAME = 60
 
 
-def classify(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
-    """Each split's class numbers, and the names of the classes."""
+def classify(
+    parts: dict[str, Part], reading: Reading, to_train: bool = True
+) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
+    """Each split's class numbers, and the names of the classes. Images that are only scored may be of one class."""
     written = {}
     for split, part in parts.items():
         with blaming(part.source):
@@ -24,13 +26,13 @@ def classify(parts: dict[str, Part], reading: Reading) -> tuple[dict[str, np.nda
     if len(found) > MOST_CLASSES:
         raise UserError(f"There are {len(found):,} different labels, and the limit is {MOST_CLASSES} classes.")
     trained = {values[label] for label in written["train"]}
-    if unseen := [value for value in found if value not in trained]:
+    if to_train and (unseen := [value for value in found if value not in trained]):
         raise UserError(f"No training image has the label {quoted(unseen[0])}, though other images do.")
 
     names = tuple(map(class_name, reading.options.classes or reading.classes))
     places = _places(found, names, reading) if names else range(len(found))
     names = names or tuple(map(str, found))
-    if not 2 <= len(names) <= MOST_CLASSES:
+    if to_train and not 2 <= len(names) <= MOST_CLASSES:
         raise UserError(f"A data set needs 2 to {MOST_CLASSES} classes, and this has {len(names)}.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"Two classes are called {quoted(twice[0])}.")

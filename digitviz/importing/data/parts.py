@@ -38,6 +38,7 @@ class Reading:
     spent: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)  # sentences on how the files were understood
     classes: tuple[str, ...] = ()  # names that the files themselves give
+    drawn: tuple[np.ndarray, np.ndarray] | None = None  # a room's `strokes` and `centring`, not yet checked
     start: float = field(default_factory=time.monotonic)
 
     def note(self, sentence: str) -> None:

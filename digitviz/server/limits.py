@@ -13,6 +13,7 @@ from digitviz.networks.cost import Cost, cost_of
 from digitviz.recipe import Recipe
 from digitviz.relatives import command
 from digitviz.run import Run, split_sizes
+from digitviz.training import tuning
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.trainer import untrained
 
@@ -95,6 +96,21 @@ def admit_map(run: Run, shifts: int) -> None:
             f"The browser's limit is {MOST_WORK / 1e9:,.0f} billion multiply-adds in one job, and this network's map "
             "needs more. Python has no limit: digitviz.playground.shift.offset_map(run)"
         )
+
+
+def admit_tuning(run: Run, drawings: int) -> None:
+    """Refuse to fine-tune a network that is too big. It trains on some of the drawings, and reads the test images."""
+    cost, batch = _cost(run.model), tuning.RECIPE.batch_size
+    passes = 3 * (tuning.STEPS * batch + drawings) + 2 * len(run.test)
+    for amount, most, what in (
+        (math.ceil(cost.multiply_adds * passes / 1e9), round(MOST_WORK / 1e9), "billion multiply-adds in one job"),
+        (cost.values * batch, MOST_BATCH_VALUES, "activations in a batch"),
+    ):
+        if amount > most:
+            raise UserError(
+                f"The browser's limit is {most:,} {what}, and this network needs {amount:,}. Choose a smaller one. "
+                "Python has no limit: digitviz.classroom.tuning.tune(run, drawings)"
+            )
 
 
 def _refuse_above(amount: int, most: int, what: str, recipe: Recipe) -> None:

@@ -9,7 +9,7 @@ from digitviz.ui.browser import show
 
 from digitviz.analysis.scatter import scatter, usual_plane
 from digitviz.analysis.wording import counted
-from digitviz.classroom import figures, scoring
+from digitviz.classroom import figures, scoring, tuning_screen
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
 from digitviz.figures import mistakes
@@ -76,6 +76,7 @@ def present(room: Room, projecting: bool) -> None:
         scores = figures.scores([scoring.room_score(reader, drawings) for reader in _readers(room)])
         matrix = mistakes.matrix(scoring.confusion(run, drawings), "The room's confusion matrix")
         show("scores", side_by_side(scores, matrix))
+        tuning_screen.section(room, run, drawings)
         show("landing", side_by_side(figures.landing(scatter(run, usual_plane(run)), scoring.plotted(run, drawings))))
     browser.look_again(PACE)
 

@@ -20,7 +20,7 @@ from websockets.asyncio.client import connect
 from digitviz.keys import dependencies
 
 Widget = tuple[str, Any, str]  # its kind, its message, and the fragment that it is in
-_INTENT = re.compile('data-set="(?!do%3A)([^"]*)')
+_INTENT = re.compile('data-set="(?!do%3A|focus=)([^"]*)')
 
 
 class Visitor:

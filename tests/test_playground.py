@@ -72,7 +72,9 @@ def test_the_grid_varies_the_networks_size_and_leads_to_its_recipes(architecture
     candidates = grid.recipes(Recipe(architecture=architecture, filters=(4,), epochs=1, rate=0.1), DIGITS)
     sizes = [trainer.untrained(recipe, DIGITS, 0).size for recipe in candidates]
     assert sizes == sorted(sizes) and len({*sizes}) == 3
-    first = re.search('data-set="([^"]*)"', training.grid(grid.search(candidates, DIGITS)))[1].replace("&amp;", "&")
+    first = re.search('"cell[^>]*data-set="([^"]*)"', training.grid(grid.search(candidates, DIGITS)))[1].replace(
+        "&amp;", "&"
+    )
     command = words(visit(f"/Train?architecture={architecture}&filters=4&epochs=1&{first}"))
     assert ("--widths 16" in command) != ("--filters 2" in command)
     assert "--rate 0.01" in command

@@ -7,10 +7,11 @@ import numpy as np
 
 from digitviz.analysis.confidence import BINS, LEVELS, SUREST, bin_of, confidence_totals, surest_mistakes
 from digitviz.analysis.gallery import Gallery
-from digitviz.analysis.shifts import REACH, shift_words, shifted_test
+from digitviz.analysis.shifts import REACH, shifted_test
 from digitviz.analysis.statistics import Score
 from digitviz.analysis.subject import Subject, subject
 from digitviz.analysis.temperature import temperature
+from digitviz.analysis.wording import shift_words
 from digitviz.cache import Record, recorded
 from digitviz.run import Run
 

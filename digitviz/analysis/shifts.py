@@ -7,7 +7,6 @@ import numpy as np
 
 from digitviz import transforms
 from digitviz.analysis.reading import Reading, explain
-from digitviz.analysis.wording import counted
 from digitviz.cache import measured, recorded
 from digitviz.recipe import Recipe
 from digitviz.run import Examples, Run, test_examples
@@ -49,7 +48,3 @@ def shifted_test(run: Run, dx: int, which: Which = slice(None)) -> Examples:
 def explain_shifted(run: Run, index: int, dx: int) -> Reading:
     one = shifted_test(run, dx, [index])
     return explain(run, one.images[0], int(one.labels[0]))
-
-
-def shift_words(dx: int) -> str:
-    return f"moved {counted(abs(dx), 'pixel')} {'right' if dx > 0 else 'left'}"

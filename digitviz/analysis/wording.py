@@ -23,3 +23,7 @@ def probability(chance: float) -> str:
 def rounded(value: float, digits: int = 2) -> str:
     """To so many digits that matter, or to a whole number."""
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:z.{digits}g}"
+
+
+def shift_words(dx: int) -> str:
+    return f"moved {counted(abs(dx), 'pixel')} {'right' if dx > 0 else 'left'}"

@@ -12,15 +12,15 @@ TITLE = "Train on the room"
 COLUMNS = ("images", "total", "right before", "right after", "change", "95% low", "95% high")
 
 
-def question(shortage: str) -> Figure:
+def question(shortage: str, controls: Html) -> Figure:
     words = (
         "If a copy of the network learns from half of the students, will it read the other half better? At what cost?"
     )
-    return card("tuning", TITLE, lead(words), shortage and notice(shortage))
+    return card("tuning", TITLE, lead(words), shortage and notice(shortage), controls)
 
 
 @drawn
-def result(found: Tuning) -> Figure:
+def result(found: Tuning, controls: Html) -> Figure:
     others = f"The other {found.students_held_out:,} students' {counted(found.room.after.total, 'drawing')}"
     tests = f"Its own {counted(found.test.after.total, 'test image')} ({found.data})"
     changes = {others: found.room, tests: found.test}
@@ -37,6 +37,7 @@ def result(found: Tuning) -> Figure:
         ),
         side_by_side(_change(name, change) for name, change in changes.items()),
         note("One person's drawings are alike, so the room's interval counts students, not drawings."),
+        controls,
         about=found.title,
         rows=[COLUMNS, *numbers],
     )

@@ -33,6 +33,6 @@ def section(room: Room, run: Run, drawings: Drawings) -> None:
     label = "Train on the room again" if found else "Train on the room"
     button = action(label, do(work.action), main=True, disabled="" if shortage else None)
     news = found and note(tuning.since(found, drawings), " ", shortage)
-    show("tuning", tuning_figures.result(found) if found else tuning_figures.question(shortage))
-    show("start tune", tag("div.actions", button, news))
+    controls = tag("div.actions", button, news)
+    show("tuning", tuning_figures.result(found, controls) if found else tuning_figures.question(shortage, controls))
     jobs.follow(work)

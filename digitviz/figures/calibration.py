@@ -3,9 +3,8 @@
 import math
 
 from digitviz.analysis.calibration import GUESSES, Abstention, Bin, Calibration, ConfidentMistakes
-from digitviz.analysis.shifts import shift_words
 from digitviz.analysis.statistics import FEW
-from digitviz.analysis.wording import counted, percent, probability
+from digitviz.analysis.wording import counted, percent, probability, shift_words
 from digitviz.cache import drawn
 from digitviz.figures import gallery
 from digitviz.figures.toolkit.charts import Axis, Plot, headline, key

@@ -81,6 +81,7 @@ def together(found: Together, current: str = "") -> Figure:
         legend,
         side_by_side(chart("Read correctly", "accuracy", "%"), chart("Loss", "loss", "g")),
         tag("div.actions", note(f"Solid lines are for {watched} images, and dotted ones for training images."), drops),
+        about=f"A is {every[0].network}",
         rows=[
             ("run", x.title.lower(), "training loss", "training accuracy", f"{watched} loss", f"{watched} accuracy"),
             *rows,

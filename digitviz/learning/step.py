@@ -27,6 +27,7 @@ RATES = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)
 MOST_STEPS = 25
 EXAMPLES = 100  # training images that take turns, and on which a step's effect on the others is measured
 TILES = 32
+PROBES, USUAL_CHANGE = 3, 1.0  # see usual_rate
 MUCH = 0.1  # of a loss
 MOST_LOSS = 1e6
 
@@ -56,9 +57,12 @@ def sample(run: Run) -> Examples:
 
 @recorded
 def usual_rate(run: Run) -> float:
-    """A step moves a unit's sum by rate × error × |x|², and the less loss is left, the less it should move."""
-    energy, loss = np.square(sample(run).images).sum((1, 2)).mean(), evaluate(run.model, sample(run))[0]
-    return min(RATES, key=lambda rate: abs(math.log(rate * energy / np.clip(loss, 0.3, 2.3) or 1)))
+    """A step closes a gap between two scores by rate × |J|², where J is that gap's gradient. So it goes by 1 / |J|²."""
+    these, sizes = sample(run)[:PROBES], []
+    for place, answer in enumerate(scores_of(run.model, these).argmin(1).tolist()):  # a label with an error to follow
+        found = backward(run.model, replace(these[[place]], labels=np.array([answer])))
+        sizes.append(sum(each.square().sum().item() for each in found.weights.values()))
+    return min(RATES, key=lambda rate: abs(math.log(rate * max(sizes) / USUAL_CHANGE or 1)))
 
 
 def _example(run: Run, start: Start, steps: int) -> int:

@@ -18,6 +18,7 @@ from digitviz.relatives import title
 from digitviz.run import Run
 from digitviz.server import internals, process
 from digitviz.server.queue import jobs_slowed
+from digitviz.store import rooms
 from digitviz.store.folders import CACHED, OWN_DATA, OWN_NETWORK, network_names
 
 
@@ -62,9 +63,9 @@ def open_bare(file: str, draw: Callable[[], None]) -> None:
 
 
 def _present(draw: Callable[[], None]) -> None:
-    if address.text("hall"):
+    if room := address.read("hall", rooms.find, None):
         visitor_token()  # it comes with the keys that tell a presenter from a student
-    if place := presenting.begin():
+    if place := presenting.begin(room):
         over = st.container()
         try:
             draw()

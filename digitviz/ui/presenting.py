@@ -58,20 +58,20 @@ class Place:
         """Whether the page is the step's own, as the file has it."""
         if self.step is None or self.step.page != browser.page():
             return False
-        return all(
-            address.text(key) == value
-            for key, value in self.view_of(self.step).items()
-            if key != "net" or not address.text("start")
-        )
+        wanted = self.view_of(self.step)
+        if (
+            address.text("start") and "net" in wanted
+        ):  # once Train has a result, that is `net`, and the file's is `start`
+            wanted = wanted | {"net": address.text("net")}
+        return all(address.text(key) == value for key, value in wanted.items())
 
 
 def is_on() -> bool:
     return bool(address.text("lecture") or address.text("hall"))
 
 
-def begin() -> Place | None:
+def begin(room: Room | None) -> Place | None:
     """Before the page is drawn. None if the browser is sent elsewhere instead."""
-    room = address.read("hall", rooms.find, None)
     place = Place(address.one_of("stage", STAGES, ""), room)
     leading = place.stage or address.text("lecture")  # a phone's link has neither, even in the presenter's own browser
     if room and not (leading and room.opens_with(browser.request().keys)):

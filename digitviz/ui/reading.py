@@ -8,7 +8,8 @@ from digitviz.analysis.attribution import why
 from digitviz.analysis.contributions import Place
 from digitviz.analysis.diagram import diagram
 from digitviz.analysis.reading import Reading, explain_test_image
-from digitviz.analysis.shifts import explain_shifted, shift_words
+from digitviz.analysis.shifts import explain_shifted
+from digitviz.analysis.wording import shift_words
 from digitviz.cache import drawn
 from digitviz.figures import arithmetic as arithmetic_figures
 from digitviz.figures import diagram as diagram_figures

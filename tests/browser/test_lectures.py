@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import SEVEN, settle, stroke
-from digitviz.store import lectures
+from digitviz.ink import CANVAS
+from digitviz.store import lectures, rooms
 from tests.browser.test_focus import faults
 from tests.browser.tools import button, download, go_to, heading, press, query, restart, strokes_on
 from tests.test_lectures import PATHS, SHIPPED
@@ -58,6 +60,12 @@ def own_lecture(server):
     return "/?lecture=own&step=1"
 
 
+def more_students(code):
+    room = rooms.find(code)
+    for token in ("dee", "eve", "flo"):
+        rooms.send(room, rooms.join(room, token), 0, [CANVAS * np.array(SEVEN)])
+
+
 def scrolls(page):
     return page.evaluate("""[...document.querySelectorAll(".slide, .lectern h2")].some((each) =>
         each.scrollHeight > each.clientHeight + 2 || each.scrollWidth > each.clientWidth + 2)""")
@@ -67,7 +75,7 @@ def run_any_job(page):
     """Only the presenter starts one."""
     expect(page.locator(".job")).to_have_count(0)
     start = page.locator("[data-set^='do%3A']:visible")
-    start = start.filter(has_text=re.compile(r"^(Run the|Train$|Train it$|Train \d|Train on)"))
+    start = start.filter(has_text=re.compile(r"^(Run the|Train$|Train it$|Train \d|Train on the room$)"))
     if start.count():
         start.first.click()
         expect(start).to_have_count(0, timeout=60_000)
@@ -76,7 +84,8 @@ def run_any_job(page):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_whole_lecture_in_one_tab(visit, fresh, name):
+def test_a_whole_lecture_in_one_tab(visit, fresh, name, monkeypatch):
+    monkeypatch.setenv("DIGITVIZ_HOME", str(fresh.home))
     page = visit(f"/?lecture={name}&step=1", at=fresh)
     page.evaluate("window.sameTab = true")
     phones = open_room(page, visit, fresh, 3)
@@ -103,6 +112,9 @@ def test_a_whole_lecture_in_one_tab(visit, fresh, name):
                     press(phone, "Send")
                     expect(phone.get_by_text(re.compile(f"{sent} drawings? sent"))).to_be_visible()
             expect(page.locator(".wall svg")).to_have_count(9)
+        if step.query["focus"] == "tuning":
+            more_students(query(page)["hall"])
+            expect(button(page, "Train on the room")).to_be_enabled()
         run_any_job(page)
         expect(page.locator(f".card[data-name='{step.query['focus']}']:visible")).to_have_count(1)
         assert (faults(page), scrolls(page), page.locator(".notice:visible").count()) == ([], False, 0), step.heading

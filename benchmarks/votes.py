@@ -48,22 +48,24 @@ async def lecture(server: Server) -> list[Row]:
             ballot = json.dumps([phone.own["visitor"], f"{heading} {phone.random.randrange(101)}"])
             if await post(server, phone.answer["room"]["address"], ballot) == "counted":
                 acknowledged.append(time.perf_counter() - sent)
-            last[0] = max(last[0], sent)
+            cast.append(sent)
 
-        followed, acknowledged, last = [], [], [0.0]
+        followed, acknowledged, cast, shown = [], [], [], []
         watching = [asyncio.create_task(watch(phone)) for phone in phones]
         start = time.perf_counter()
         await presenter.set({"stage": "question"})
         while len(followed) < PHONES:
             await asyncio.sleep(0.1)
         voting = asyncio.gather(*map(vote, phones))
-        while not presenter.shows(f"{PHONES} votes") and time.perf_counter() < start + 60:
+        while len(shown) < PHONES and time.perf_counter() < start + 60:
             await asyncio.sleep(1)
             await presenter.look()
-        shown = time.perf_counter() - last[0]
+            count = int(re.search(r"(\d+) votes?</b>", "".join(presenter.figures()))[1])
+            shown += [time.perf_counter()] * (count - len(shown))
         await voting
         for task in watching:
             task.cancel()
+    delays = [then - sent for sent, then in zip(sorted(cast), shown, strict=True)]
     return [
         Row(f"A question reaches {PHONES} phones", spread(followed)),
         Row(
@@ -71,7 +73,7 @@ async def lecture(server: Server) -> list[Row]:
             f"{len(acknowledged)} kept; acknowledged in {spread(acknowledged)}",
             target="1 s",
         ),
-        Row("From the last vote to the projector's full count", f"{shown:.1f} s", target="2 s"),
+        Row("From a vote to the projector's count", f"{spread(delays)}, slowest {max(delays):.1f} s", target="2 s"),
     ]
 
 

@@ -126,6 +126,10 @@ def test_the_usual_rate_teaches_a_new_network_and_spares_a_trained_one(name):
     assert new[-1] < new[0] and old[-1] < 0.2
 
 
+def test_the_usual_rate_is_that_of_the_chosen_epoch():
+    assert "A useful step" in words(visit("/Train?view=step"))
+
+
 def test_steps_that_diverge_end_at_the_last_sound_one():
     text = words(visit("/Train?view=step&net=mnist-cnn&moment=99&step_rate=3"))
     assert "The steps end here" in text and "The loss so far" in text and "nan" not in text

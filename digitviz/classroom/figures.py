@@ -18,6 +18,7 @@ from digitviz.figures.toolkit.figure import Figure
 from digitviz.figures.toolkit.markup import (
     Html,
     action,
+    awaiting,
     button,
     card,
     do,
@@ -66,7 +67,7 @@ def receipt(last: Drawing, answer: int | None, classes: tuple[str, ...], sent: i
 def summary(found: RoomScore) -> Html:
     count = tag("p.count", counted(found.room.total, "drawing"))
     if not found.room.total:
-        return count + lead(
+        return count + awaiting(
             "Scan the code, and draw what your phone asks for. Will the network read this room as well as it reads "
             "its test images?"
         )

@@ -87,9 +87,11 @@ def _settings(room: Room, projecting: bool) -> None:
             widgets.switch("Centring", "do:centring", room.centring, "Switch it off to see what the score owed to it."),
             widgets.switch("Show the wall", "do:wall", room.wall),
             widgets.switch("Pause the room", "do:paused", room.paused),
-            action(label, {"view": view}),
-            action("Ask the hall", {"hall": room.code, "stage": "ask", "poll": ""}),
         )
+        if not address.text("lecture"):
+            row.add(action(label, {"view": view}))
+        if not address.text("hall"):  # or else the bar has it
+            row.add(action("Ask the hall", {"hall": room.code, "stage": "ask", "poll": ""}))
         if room.cue != rooms.DRAW:
             row.button("Ask for drawings", "draw", partial(rooms.change, room, "cue", rooms.DRAW), main=True)
 

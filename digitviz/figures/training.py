@@ -18,6 +18,7 @@ from digitviz.figures.toolkit.markup import (
     Html,
     action,
     answering,
+    awaiting,
     button,
     card,
     hint,
@@ -54,7 +55,7 @@ def questions() -> Html:
 
 
 def untrained(command: str) -> Html:
-    return lead("Press Train to watch this recipe learn.") + note("On the command line: ", tag("code", command))
+    return awaiting("Press Train to watch this recipe learn.") + note("On the command line: ", tag("code", command))
 
 
 def shortened(epochs: int, usual: int) -> Html | None:

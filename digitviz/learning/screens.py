@@ -35,8 +35,8 @@ def step_view(run: Run) -> None:
     with controls.row() as row:
         row.add(action("Step", step("moment", 1), main=True))
         moment = row.timeline("Quarter steps", "moment", range(len(PHASES) * MOST_STEPS), 0)
-        rate = row.slider("Rate", "step_rate", RATES, slow_motion.usual_rate(run))
         run = run.at(row.slider(f"From {run.clock}", "epoch", run.epochs, run.epochs[0]))
+        rate = row.slider("Rate", "step_rate", RATES, slow_motion.usual_rate(run))
         start = Start(row.number("First image", "example", len(slow_motion.sample(run))), rate)
     asked, phase, node = *slow_motion.split(moment), reading.chosen(run)
     steps = slow_motion.within_bounds(run, start, asked)

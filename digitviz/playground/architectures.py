@@ -26,3 +26,13 @@ def twins(usual: Run, retrained: Run) -> Twins:
     name = usual.recipe.architecture
     scores = {run.name: score(run) for run in (usual, retrained)}
     return Twins(name.upper() if len(name) <= 3 else name.title(), scores, compare(usual, retrained).difference)
+
+
+def most_hurt(found: list[Twins]) -> str:
+    """The architecture that the change costs most, or "none" if it clearly costs none of them anything."""
+    hurt = [pair for pair in found if pair.difference.clear and pair.difference.mean > 0]
+    return max(hurt, key=lambda pair: pair.difference.mean).architecture if hurt else "none"
+
+
+def guesses(found: list[Twins]) -> dict[str, str]:
+    return {pair.architecture: pair.architecture for pair in found} | {"none": "None of them"}

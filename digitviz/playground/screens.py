@@ -14,7 +14,7 @@ from digitviz.cache import is_stored
 from digitviz.errors import UserError
 from digitviz.figures.toolkit.markup import folded, heading, note, notice, side_by_side
 from digitviz.playground import four_pixels, seeds, shift, shuffle
-from digitviz.playground.architectures import Twins, shipped_twins, twins
+from digitviz.playground.architectures import Twins, guesses, most_hurt, shipped_twins, twins
 from digitviz.playground.figures import architectures, theorem
 from digitviz.playground.figures import four_pixels as four_pixel_figures
 from digitviz.playground.figures import shift as shift_figures
@@ -139,6 +139,7 @@ def _twins(change: str) -> list[Twins]:
 
 def architectures_view(run: Run) -> None:
     found = _twins("shuffled")
+    answers.give(guesses=guesses(found), outcome=most_hurt(found))
     usual, retrained = map(catalog.shared, ["mnist-cnn", "mnist-cnn-shuffled"])
     filters = architectures.filters(
         image_strip(usual, usual.recipe),

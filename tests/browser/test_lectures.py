@@ -101,7 +101,7 @@ def test_a_whole_lecture_in_one_tab(visit, fresh, name, monkeypatch):
                 expect(page.locator(".tally")).to_contain_text("3 votes")
                 onward(page)
                 run_any_job(page)
-                expect(page.locator(".slide .rounds")).to_contain_text("✓" if step.vote != "choices" else "1")
+                expect(page.locator(".slide .rounds")).to_contain_text("✓")
                 assert not scrolls(page), step.heading
             onward(page)
         if step.query["focus"] == "wall":

@@ -129,6 +129,11 @@ def lead(*children: Any) -> Html:
     return tag("p.lead", *children)
 
 
+def awaiting(*children: Any) -> Html:
+    """In place of a lead, while the page's result is still to come."""
+    return tag("p.lead.awaiting", *children)
+
+
 def answering(names: str, *children: Any) -> Html:
     """What a tap on one of these keys or actions leads to. If it lands off the screen, the page scrolls to it.
 

@@ -121,20 +121,14 @@ def seeds(found: ManySeeds) -> Html:
     tallies = [np.bincount((scores - both.min()) // width) for scores in (found.natural, found.shuffled)]
     plot = Plot(x, Axis("Seeds", 0, max(int(tally.max()) for tally in tallies) + 1, "d"))
 
-    def chart(name: str, scores: np.ndarray, tally: np.ndarray, colour: str) -> Figure:
+    def chart(name: str, scores: np.ndarray, tally: np.ndarray, colour: str) -> Html:
         columns = both.min() + np.repeat(np.arange(len(tally)), tally) * width + (width - 1) / 2
         heights = np.concatenate([np.arange(1, count + 1) for count in tally])
         marks = [
             plot.line([scores.mean()] * 2, [0, plot.y.high], "var(--text)", "dotted"),
             plot.dots(np.column_stack([columns, heights]), colour, 9),
         ]
-        return card(
-            "seeds",
-            f"{name}: mean {scores.mean():,.2f}",
-            plot.draw(marks),
-            about=found.recipe,
-            rows=[("seed", "right"), *enumerate(scores.tolist())],
-        )
+        return tag("div", tag("h4", f"{name}: mean {scores.mean():,.2f}"), plot.draw(marks))
 
     if gap.error:
         interval = f"standard error {gap.error:.2f}, 95% interval {' to '.join(map(signed, found.interval))}"
@@ -148,7 +142,17 @@ def seeds(found: ManySeeds) -> Html:
             tag("small", f" ({interval})"),
             f": {found.verdict}.",
         ),
-        side_by_side(
-            chart("Natural", found.natural, tallies[0], ACCENT), chart("Shuffled", found.shuffled, tallies[1], SECOND)
+        card(
+            "seeds",
+            "A dot for each seed",
+            side_by_side(
+                chart("Natural", found.natural, tallies[0], ACCENT),
+                chart("Shuffled", found.shuffled, tallies[1], SECOND),
+            ),
+            about=found.recipe,
+            rows=[
+                ("seed", "natural", "shuffled"),
+                *zip(range(len(found.natural)), found.natural, found.shuffled, strict=True),
+            ],
         ),
     )

@@ -59,7 +59,7 @@ function markParts(parts) {
 
 // Whether the page offers something that will bring more cards: a job, a guess, or a drawing.
 function isAwaited(name, cards) {
-  const offers = [JOBS, startOf(name), ".asking", ...(cards.size ? [] : [CANVAS, ".st-key-figure-train"])]
+  const offers = [JOBS, startOf(name), ".asking", ".awaiting", ...(cards.size ? [] : [CANVAS])]
   return Boolean(document.querySelector(offers.join()))
 }
 

@@ -126,7 +126,8 @@ def collect(work: Work) -> bool:
 
 def offer(label: str, work: Work, main: bool = True) -> None:
     """A button that starts some work, and under it the progress."""
-    answers.give(job=(label, work.action))
+    if main:
+        answers.give(job=(label, work.action))
     with controls.row(f"start {work.action}") as row:
         row.button(label, work.action, lambda: start(work), main)
     follow(work)

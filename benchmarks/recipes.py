@@ -8,8 +8,9 @@ import numpy as np
 import digitviz
 from benchmarks.table import Row
 from digitviz.analysis.units import weight_images
+from digitviz.examples import examples
 from digitviz.recipe import SHIPPED
-from digitviz.run import Run, examples
+from digitviz.run import Run
 from digitviz.server import process
 
 SEEDS, HELD_OUT = (1, 2, 3), 10_000

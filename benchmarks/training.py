@@ -18,9 +18,9 @@ from torch.utils.data import DataLoader, TensorDataset
 import digitviz
 from benchmarks.table import Row, versus
 from digitviz.analysis.responses import score
+from digitviz.examples import examples
 from digitviz.playground import seeds, shift
 from digitviz.recipe import SHIPPED, Recipe
-from digitviz.run import examples
 
 SEEDS = (11, 12, 13)  # no recipe was tuned on these
 # The shipped MLPs train for longer, so that their weights show strokes. These reach the peers' scores soonest.

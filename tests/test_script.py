@@ -11,8 +11,8 @@ import torch
 
 import digitviz
 from digitviz.datasets import built_in
+from digitviz.examples import examples
 from digitviz.recipe import CHOICES, IMPORTED, SHIPPED, Recipe
-from digitviz.run import examples
 from digitviz.training.script import images_file, images_name, script
 from digitviz.training.trainer import train
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import digitviz
 from digitviz import Recipe, UserError, transforms
+from digitviz.examples import examples
 from digitviz.relatives import command
-from digitviz.run import examples
 from digitviz.sampling import random_shifts
 from digitviz.store import runs
 from digitviz.training import stack

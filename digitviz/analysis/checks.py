@@ -7,9 +7,9 @@ from dataclasses import replace
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record
 from digitviz.datasets import Dataset
+from digitviz.examples import training_sample
 from digitviz.recipe import Recipe
 from digitviz.relatives import recipe_title
-from digitviz.run import training_sample
 from digitviz.training.descent import Diverged, descend
 from digitviz.training.trainer import evaluate, untrained
 

@@ -9,7 +9,8 @@ from digitviz.analysis.responses import answers
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, recorded
 from digitviz.datasets import Dataset
-from digitviz.run import Examples, Run
+from digitviz.examples import Examples
+from digitviz.run import Run
 
 PAGE = 24
 

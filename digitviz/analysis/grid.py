@@ -8,9 +8,9 @@ from digitviz.analysis.statistics import Score
 from digitviz.cache import Record
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import split_sizes
 from digitviz.networks import settings_of
 from digitviz.recipe import Recipe
-from digitviz.run import split_sizes
 from digitviz.training.descent import Diverged
 from digitviz.training.trainer import train
 

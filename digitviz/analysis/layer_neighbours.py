@@ -9,7 +9,8 @@ from digitviz.analysis.responses import sweep
 from digitviz.analysis.scatter import Scatter
 from digitviz.analysis.tsne import NEIGHBOURS
 from digitviz.cache import Record, measured, recorded
-from digitviz.run import CHUNK, Run
+from digitviz.examples import CHUNK
+from digitviz.run import Run
 
 DIRECTIONS = 32  # numbers kept for each image
 BATCH = 100  # images that are measured at a time

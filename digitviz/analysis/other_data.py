@@ -15,9 +15,10 @@ from digitviz.analysis.wording import counted
 from digitviz.cache import Record
 from digitviz.datasets import Dataset, to_floats
 from digitviz.errors import UserError
+from digitviz.examples import CHUNK, Examples, examples
 from digitviz.ink.style import SAMPLE, style_of
 from digitviz.recipe import IMPORTED
-from digitviz.run import CHUNK, Examples, Run, examples
+from digitviz.run import Run
 from digitviz.store.strokes import Strokes
 
 # How far images may be from a network's own, and still be read as they are.

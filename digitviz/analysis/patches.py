@@ -8,7 +8,8 @@ from digitviz.analysis.receptive_fields import Field, receptive_fields
 from digitviz.analysis.responses import last_map, per_cell
 from digitviz.analysis.units import selectivity
 from digitviz.cache import Record, recorded
-from digitviz.run import Examples, Run
+from digitviz.examples import Examples
+from digitviz.run import Run
 
 
 class Patches(Record):

@@ -9,9 +9,10 @@ from digitviz.analysis.responses import score
 from digitviz.analysis.statistics import Difference, Score
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record, recorded
+from digitviz.examples import split_sizes
 from digitviz.recipe import IMPORTED, Recipe
 from digitviz.relatives import title
-from digitviz.run import Run, split_sizes
+from digitviz.run import Run
 
 OPTIMISERS = {"sgd": "plain SGD", "momentum": "SGD with momentum", "adam": "Adam"}
 SHUFFLES = {

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from digitviz.analysis.statistics import Score
 from digitviz.cache import stored
+from digitviz.examples import Examples
 from digitviz.networks import Layer, Network
-from digitviz.run import Examples, Run
+from digitviz.run import Run
 
 _worker = ThreadPoolExecutor(1, "sweep")
 own_sweeps = threading.local()  # a thread that sets `.here` does its own

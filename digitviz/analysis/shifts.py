@@ -8,8 +8,9 @@ import numpy as np
 from digitviz import transforms
 from digitviz.analysis.reading import Reading, explain
 from digitviz.cache import measured, recorded
+from digitviz.examples import Examples, test_examples
 from digitviz.recipe import Recipe
-from digitviz.run import Examples, Run, test_examples
+from digitviz.run import Run
 
 REACH = 4
 OFFSETS = range(-REACH, REACH + 1)

@@ -6,8 +6,9 @@ from digitviz.analysis.gallery import samples
 from digitviz.analysis.thumbnails import Thumbnails, thumbnails
 from digitviz.analysis.units import largest
 from digitviz.cache import Record, recorded
+from digitviz.examples import first_test_examples
 from digitviz.recipe import Recipe
-from digitviz.run import Run, first_test_examples
+from digitviz.run import Run
 
 SHOWN = 10
 

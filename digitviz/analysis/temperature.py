@@ -8,8 +8,9 @@ from torch import Tensor
 from digitviz.analysis.responses import sweep
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record, measured
+from digitviz.examples import Examples, examples
 from digitviz.recipe import IMPORTED
-from digitviz.run import Examples, Run, examples
+from digitviz.run import Run
 
 COLDEST, HOTTEST = 0.01, 100.0
 

@@ -12,9 +12,10 @@ from digitviz.analysis.strips import SHOWN, UnitStrip, unit_strip
 from digitviz.analysis.wording import counted
 from digitviz.cache import Record, recorded
 from digitviz.datasets import Dataset, to_floats
+from digitviz.examples import watched_split
 from digitviz.recipe import Recipe
 from digitviz.relatives import command, recipe_title, title
-from digitviz.run import Run, watched_split
+from digitviz.run import Run
 from digitviz.training.trainer import Progress
 
 

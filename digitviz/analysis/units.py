@@ -11,10 +11,11 @@ from digitviz.analysis.responses import answers, last_map, mean_active, per_cell
 from digitviz.analysis.statistics import mean_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
+from digitviz.examples import examples, split_sizes
 from digitviz.networks import Layer, Network
 from digitviz.networks.activations import NO_ACTIVATION
 from digitviz.networks.cost import cost_of
-from digitviz.run import Run, examples, split_sizes
+from digitviz.run import Run
 
 RARE = 0.01  # a unit is rarely active below this share of the training images
 TOP = 12  # how many of its most exciting images are kept for each unit

@@ -11,8 +11,9 @@ from digitviz.analysis.wording import counted, percent
 from digitviz.cache import Record
 from digitviz.datasets import DIGIT_NAMES
 from digitviz.errors import UserError
+from digitviz.examples import test_examples
 from digitviz.relatives import title
-from digitviz.run import Run, test_examples
+from digitviz.run import Run
 from digitviz.store import polls
 from digitviz.store.polls import Poll, Question
 from digitviz.store.rooms import Room

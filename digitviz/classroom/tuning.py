@@ -12,8 +12,9 @@ from digitviz.analysis.wording import counted
 from digitviz.cache import Record
 from digitviz.classroom.scoring import Drawings, answers, inputs
 from digitviz.errors import UserError
+from digitviz.examples import Examples
 from digitviz.relatives import title
-from digitviz.run import Examples, Run
+from digitviz.run import Run
 from digitviz.training.tuning import fine_tuned
 
 FEWEST_STUDENTS = 6  # three to score on; with two, a 95% interval is 12.7 standard errors each way

@@ -10,8 +10,8 @@ from digitviz import transforms
 from digitviz.analysis.statistics import Difference, t_for
 from digitviz.cache import Record
 from digitviz.datasets import built_in
+from digitviz.examples import examples
 from digitviz.recipe import Recipe
-from digitviz.run import examples
 from digitviz.training.stack import epochs
 
 SEEDS = 5

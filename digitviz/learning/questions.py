@@ -10,9 +10,9 @@ from digitviz.analysis.statistics import Difference
 from digitviz.analysis.wording import percent
 from digitviz.cache import Record, recorded
 from digitviz.datasets import built_in
+from digitviz.examples import Examples, training_sample
 from digitviz.learning.experiments import Arm, gap, in_words, train_arm
 from digitviz.recipe import DEFAULT, SHIPPED, Recipe
-from digitviz.run import Examples, training_sample
 
 SEED_LIMIT = 10**9
 

@@ -18,8 +18,9 @@ from digitviz.analysis.units import as_images
 from digitviz.analysis.wording import counted, rounded
 from digitviz.cache import Cache, Record, recorded
 from digitviz.errors import UserError
+from digitviz.examples import Examples, scores_of, training_sample
 from digitviz.networks import Layer, Network, Weights
-from digitviz.run import Examples, Run, scores_of, training_sample
+from digitviz.run import Run
 from digitviz.training.trainer import evaluate
 
 PHASES = ("Forward", "Back", "Gradient", "Update")

@@ -12,6 +12,7 @@ from torch import nn
 
 from digitviz.datasets import to_floats
 from digitviz.errors import UserError
+from digitviz.examples import examples
 from digitviz.importing import networks
 from digitviz.importing.networks import checks, scaling
 from digitviz.importing.networks.capture import capture_states, copy_in_state, outputs_of, state_of
@@ -19,7 +20,7 @@ from digitviz.networks import Network, Weights
 from digitviz.own.data import data_for
 from digitviz.own.opening import name_of
 from digitviz.own.states import States
-from digitviz.run import Run, examples
+from digitviz.run import Run
 from digitviz.training.trainer import evaluator
 
 CURVES = {"most": 64, "megabytes": 64}  # the states that a log holds

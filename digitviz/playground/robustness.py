@@ -18,10 +18,11 @@ from digitviz.analysis.subject import subject
 from digitviz.cache import Cache, Record, is_stored, measured, recorded, stored
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import Examples
 from digitviz.networks.cost import cost_of
 from digitviz.recipe import SHIPPED
 from digitviz.relatives import arranged_like
-from digitviz.run import Examples, Run
+from digitviz.run import Run
 from digitviz.server.limits import MOST_WORK
 from digitviz.store import runs
 

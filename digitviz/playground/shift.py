@@ -14,7 +14,8 @@ from digitviz.analysis.shifts import OFFSETS, REACH, natural_test, shuffled_as_t
 from digitviz.analysis.statistics import Score, sum_by_class
 from digitviz.analysis.subject import Subject, subject
 from digitviz.cache import Record, is_stored, measured, recorded, stored
-from digitviz.run import CHUNK, Examples, Run
+from digitviz.examples import CHUNK, Examples
+from digitviz.run import Run
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from digitviz.analysis.strips import ImageStrip, UnitStrip, image_strip, unit_st
 from digitviz.analysis.units import can_unshuffle
 from digitviz.cache import Record, measured, recorded
 from digitviz.datasets import Dataset
+from digitviz.examples import examples, split_sizes
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
 from digitviz.relatives import recipe_title, stand_in, title
-from digitviz.run import Run, examples, split_sizes
+from digitviz.run import Run
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import descend
 from digitviz.training.trainer import untrained

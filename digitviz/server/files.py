@@ -12,7 +12,8 @@ import numpy as np
 
 from digitviz.cache import measured
 from digitviz.datasets import to_floats
-from digitviz.run import CHUNK, Run
+from digitviz.examples import CHUNK
+from digitviz.run import Run
 from digitviz.server.internals import serve_beside_streamlits_files
 
 FOLDER = "static/digitviz"

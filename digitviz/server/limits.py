@@ -8,11 +8,12 @@ import torch
 from digitviz.cache import measured
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import split_sizes
 from digitviz.networks import Network, settings_of
 from digitviz.networks.cost import Cost, cost_of
 from digitviz.recipe import Recipe
 from digitviz.relatives import command
-from digitviz.run import Run, split_sizes
+from digitviz.run import Run
 from digitviz.training import tuning
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.trainer import untrained

@@ -167,6 +167,7 @@ def _training_code() -> str:
     """A digest of the source that turns a recipe into weights, so that whoever edits it gets new runs."""
     package = Path(__file__).parents[1]
     sources = [
+        package / "examples.py",
         package / "run.py",
         package / "sampling.py",
         package / "transforms.py",

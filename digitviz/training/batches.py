@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
+from digitviz.examples import Examples
 from digitviz.recipe import Recipe
-from digitviz.run import Examples
 from digitviz.sampling import random_shifts
 from digitviz.transforms import Shape, order_of
 

@@ -6,9 +6,9 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from digitviz.errors import UserError
+from digitviz.examples import Examples
 from digitviz.networks.randomness import RandomNumbers
 from digitviz.recipe import Recipe
-from digitviz.run import Examples
 from digitviz.training.batches import Batches, steps_per_epoch
 from digitviz.training.optimiser import Optimiser
 

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 from torch.nn.functional import one_hot
 
+from digitviz.examples import Examples
 from digitviz.networks import Weights
-from digitviz.run import Examples
 
 MOST_PASSES = 500
 TOLERANCE = 1e-6  # stop at a pass that gains less than this: nearer the optimum than scikit-learn's default gets

@@ -13,9 +13,10 @@ from torch import nn
 from digitviz.cache import measured
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import examples, split_sizes
 from digitviz.networks.building import arguments_for, class_of
 from digitviz.recipe import IMPORTED, Recipe
-from digitviz.run import Run, examples, split_sizes
+from digitviz.run import Run
 from digitviz.sampling import noisy_labels, random_shifts, subset
 from digitviz.training.batches import fixed_shuffle
 from digitviz.training.optimiser import MOMENTUM, WARM_UP

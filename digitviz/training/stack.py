@@ -10,9 +10,9 @@ from torch.func import functional_call, stack_module_state
 from torch.nn.functional import cross_entropy
 
 from digitviz.datasets import Dataset
+from digitviz.examples import Examples, examples, split_sizes
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
-from digitviz.run import Examples, examples, split_sizes
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import descend
 from digitviz.training.trainer import best_epoch, untrained

@@ -14,9 +14,10 @@ from torch.nn.functional import cross_entropy
 from digitviz import networks, transforms
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import Examples, examples, scores_of, split_sizes, watched_split
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
-from digitviz.run import Epoch, Examples, Run, Trace, examples, scores_of, split_sizes, watched_split
+from digitviz.run import Epoch, Run, Trace
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import Diverged, descend
 

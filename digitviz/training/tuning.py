@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from digitviz.examples import Examples
 from digitviz.networks import Network
 from digitviz.recipe import Recipe
-from digitviz.run import Examples
 from digitviz.training.batches import steps_per_epoch
 from digitviz.training.descent import descend
 

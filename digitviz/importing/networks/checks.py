@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from digitviz import transforms
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import Examples, scores_of
 from digitviz.networks import Network, Weights
 from digitviz.recipe import Recipe
-from digitviz.run import Examples, scores_of
 
 SAMPLE = 1000  # images on which an import is scored
 COMPARED = 100  # images on which a copy must agree with the original

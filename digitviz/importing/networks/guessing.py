@@ -14,13 +14,13 @@ from torch.nn.functional import cross_entropy
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import Examples, scores_of
 from digitviz.importing.networks import checks, layouts, limits
 from digitviz.importing.networks.bare import USE_CLASS, Layers
 from digitviz.importing.networks.layouts import MEAN_POOL, USUAL_ORDER, Layout
 from digitviz.importing.networks.scaling import Scaling
 from digitviz.networks import Network
 from digitviz.networks.graph import Graph
-from digitviz.run import Examples, scores_of
 
 ACTIVATIONS = [  # after convolutions and after dense layers, the commonest first
     *((name, name) for name in ("relu", "tanh", "sigmoid", "leaky-relu", "elu", "gelu", "silu", "identity")),

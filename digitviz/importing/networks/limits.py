@@ -3,10 +3,10 @@
 import torch
 
 from digitviz.errors import UserError
+from digitviz.examples import CHUNK
 from digitviz.networks import Network
 from digitviz.networks.cost import Cost, cost_of
 from digitviz.networks.graph import references
-from digitviz.run import CHUNK
 
 BROWSER_BYTES = 8 << 20
 TRUSTED_BYTES = 16 << 30

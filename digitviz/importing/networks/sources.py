@@ -9,6 +9,7 @@ from torch import nn
 
 from digitviz.datasets import Dataset
 from digitviz.errors import UserError
+from digitviz.examples import Examples
 from digitviz.importing.networks import bare, checks, exports, files, guessing, model_class, scikit
 from digitviz.importing.networks import scaling as scalings
 from digitviz.importing.networks.capture import capture
@@ -17,7 +18,7 @@ from digitviz.importing.networks.scaling import Scaling
 from digitviz.networks import ACTIVATIONS, Network
 from digitviz.networks.graph import Graph
 from digitviz.recipe import IMPORTED, Recipe
-from digitviz.run import Examples, Run
+from digitviz.run import Run
 
 
 class DoubtfulGuess(UserError):

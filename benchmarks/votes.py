@@ -53,7 +53,7 @@ async def lecture(server: Server) -> list[Row]:
         followed, acknowledged, cast, shown = [], [], [], []
         watching = [asyncio.create_task(watch(phone)) for phone in phones]
         start = time.perf_counter()
-        await presenter.set({"stage": "question"})
+        await presenter.set({"join": ""})
         while len(followed) < PHONES:
             await asyncio.sleep(0.1)
         voting = asyncio.gather(*map(vote, phones))

@@ -41,9 +41,12 @@ KEYS = {
     # Presenting
     "lecture": Key("The running order that is being presented.", follows=True),
     "step": Key("Its step, counted from 1.", follows=True),
-    "stage": Key("What is shown: question, votes, answer, ask (the form for a question) or join.", follows=True),
+    "stage": Key("What is shown: the step's question, votes or answer.", follows=True),
     "hall": Key("The code of the room that this screen leads, or follows.", follows=True),
-    "poll": Key("A question that the presenter asked on the spot."),
+    "join": Key("Whether the way to join that room is shown, over all else."),
+    "aside": Key("What is shown of a question on the spot, over the step: ask (its form), question or votes."),
+    "poll": Key("That question."),
+    "sent": Key("Which of the views that the presenter sent this phone has opened.", follows=True),
     "ask": Key("Its words, while it is being typed."),
     "choices": Key("Its choices."),
     # Wherever an image is opened
@@ -127,7 +130,8 @@ KEYS = {
     "upto": Key("The wall stands still, at the drawings before this one.", ("room", "cell")),
 }
 
-PRESENTING = ("lecture", "step", "stage", "hall", "poll", "ask", "choices", "room")  # these are no part of a view
+# These are no part of a view.
+PRESENTING = ("lecture", "step", "stage", "hall", "join", "aside", "poll", "ask", "choices", "sent", "room")
 CELL_KEYS = {"node": ("row", "column"), "versus_node": ("versus_row", "versus_column")}
 
 

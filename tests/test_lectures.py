@@ -31,6 +31,7 @@ def test_the_example_in_the_docs():
     [
         "/Units?unit=3",
         "`/Units?unit=3`",
+        "localhost:8501/Units?unit=3",
         "  <http://10.0.0.2:8501/Units?unit=3>  ",
         "[The (third) unit](https://mine.streamlit.app/~/+/Units?unit=3&lecture=old&step=4&stage=answer&hall=ABCDE)",
     ],
@@ -40,9 +41,28 @@ def test_an_address_may_be_written_as_it_was_copied(line):
     assert (step.page, step.query, step.choices) == ("Units", {"unit": "3"}, [])
 
 
+@pytest.mark.parametrize(
+    ("text", "choices", "vote"),
+    [
+        ("> Is it **so**?\n\nRemember:\n- this\n- that", [], ""),
+        (
+            "> Is it\nso?\n\n1. Yes\n2. No\n\n* * *\n\n> The answer is No\n\n- a note\n- another",
+            ["Yes", "No"],
+            "choices",
+        ),
+        ("> Is it so?\n> + Yes\n> + No", ["Yes", "No"], "choices"),
+        ("> Is it so?\n\n#todo\n```\n# comment\n/Draw\n```\n**Vote:** percent", [], "percent"),
+        ("> Is it so?\n\nhttps://example.org/wiki/MNIST\n\n<!--\n## Dropped\n/Draw\n-->", [], ""),
+    ],
+)
+def test_notes_are_never_shown_to_the_hall(text, choices, vote):
+    (step,) = parse(f"## A\n/Units\n\n{text}")
+    assert (step.page, step.question, step.choices, step.vote) == ("Units", "Is it so?", choices, vote)
+
+
 def test_a_file_from_windows_takes_the_place_of_a_shipped_one(home):
     (home / "lectures").mkdir(parents=True)
-    text = "\ufeff## Ça\r\n/\r\n> Two\r\n> lines?\r\n- [ ] No\r\n* [x] Yes\r\n"
+    text = "\ufeff## Ça\r\n/\r\n> Two\r\n> lines?\r\n- [ ] No\r\n- [x] Yes\r\n"
     (home / "lectures/failing.md").write_bytes(text.encode())
     (step,) = lectures.load("failing", PATHS).steps
     assert (step.heading, step.question, step.choices, step.marked) == ("Ça", "Two lines?", ["No", "Yes"], 1)
@@ -63,7 +83,7 @@ def test_a_file_from_windows_takes_the_place_of_a_shipped_one(home):
         ("## A\n/\n> Why?\nVote: hands", "line 4: Vote must be guess or percent or digit"),
         ("## A\n/\nVote: percent", "line 2: A vote needs a question"),
         ("## A\n/\n> Why?\n- Because", "line 2: A question needs from 2 to 8 choices"),
-        ("## A\n/\n> Why?\n- [x] a\n- [x] b", "line 5: Only one choice"),
+        ("## A\n/\n> Why?\n- [x] a\n- [x] b", "line 3: Only one of this question's choices"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(text, message):

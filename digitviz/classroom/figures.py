@@ -11,7 +11,7 @@ from digitviz.analysis.wording import counted, percent
 from digitviz.cache import drawn
 from digitviz.classroom.scoring import WALL, Plotted, RoomScore, Wall
 from digitviz.datasets import DIGIT_NAMES
-from digitviz.figures import embedding, gallery, strips
+from digitviz.figures import embedding, gallery, lecture, strips
 from digitviz.figures.toolkit import palette
 from digitviz.figures.toolkit.charts import class_name, headline, with_interval
 from digitviz.figures.toolkit.figure import Figure
@@ -68,7 +68,7 @@ def summary(found: RoomScore) -> Html:
     count = tag("p.count", counted(found.room.total, "drawing"))
     if not found.room.total:
         return count + awaiting(
-            "Scan the code, and draw what your phone asks for. Will the network read this room as well as it reads "
+            "Join the room, and draw what your phone asks for. Will the network read this room as well as it reads "
             "its test images?"
         )
     return count + lead(
@@ -158,5 +158,5 @@ def waiting(code: str) -> Html:
 
 
 def to_try(address: str) -> Html:
-    way = tag("a.action.main", "Open this view", href=address, data_page="")
+    way = lecture.way_to(address, "Open this view")
     return tag("h1.prompt", "Try it yourself") + tag("div.wide-buttons", way)

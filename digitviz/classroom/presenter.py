@@ -13,7 +13,7 @@ from digitviz.analysis.wording import counted
 from digitviz.classroom import figures, scoring, tuning_screen
 from digitviz.classroom.student import network_of
 from digitviz.errors import UserError
-from digitviz.figures import mistakes
+from digitviz.figures import lecture, mistakes
 from digitviz.figures.toolkit import widgets
 from digitviz.figures.toolkit.figure import to_csv
 from digitviz.figures.toolkit.markup import Html, action, answering, note, notice, side_by_side, tag
@@ -91,7 +91,7 @@ def _settings(room: Room, projecting: bool) -> None:
         if not address.text("lecture"):
             row.add(action(label, {"view": view}))
         if not address.text("hall"):  # or else the bar has it
-            row.add(action("Ask the hall", {"hall": room.code, "stage": "ask", "poll": ""}))
+            row.add(action("Ask the hall", {"hall": room.code, "stage": "answer", **lecture.ASK}))
         if room.cue != rooms.DRAW:
             row.button("Ask for drawings", "draw", partial(rooms.change, room, "cue", rooms.DRAW), main=True)
 

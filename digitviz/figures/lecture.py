@@ -6,8 +6,10 @@ from typing import Any
 import segno
 
 from digitviz.cache import drawn
-from digitviz.figures.toolkit.markup import Html, action, button, do, join, link, notice, strong, tag
+from digitviz.figures.toolkit.markup import Html, Intent, action, button, do, join, link, notice, strong, tag
 
+ASK = {"aside": "ask", "poll": "", "join": ""}
+NO_ASIDE = {"aside": "", "poll": "", "ask": "", "choices": ""}
 HOW_TO_ASK = {
     "choices": "Ask with these choices",
     "percent": "Ask for a percentage",
@@ -21,7 +23,7 @@ def bar(title: Any, *tools: Any, stops: list[str] | None = None, problem: str = 
         tag("button.action", sign, data_turn=by, aria_label=name, title=name)
         for sign, by, name in (("‹", -1, "Previous"), ("›", 1, "Next"))
     ]
-    row = tag("div.lectern", turns or None, tag("h2", title), tools, data_stops=stops and json.dumps(stops))
+    row = tag("div.lectern", turns or None, tag("h2", title), tools, data_stops=json.dumps(stops) if stops else None)
     return join(row, problem and tag("div.mistake", notice(problem)))
 
 
@@ -31,9 +33,9 @@ def place(number: int, count: int, heading: str) -> Html:
 
 def room_tools(code: str, view_is_shown: bool) -> Html:
     return join(
-        action("Ask the hall", {"stage": "ask", "poll": ""}),
+        action("Ask the hall", ASK),
         action("Send to phones", do("send view"), disabled=None if view_is_shown else ""),
-        button("code", {"stage": "join", "poll": ""}, "Show how to join", tag("small", "Room "), strong(code)),
+        button("code", {"join": 1}, "Show how to join", tag("small", "Room "), strong(code)),
     )
 
 
@@ -44,14 +46,17 @@ def way_in(rooms: list[str]) -> Html:
     )
 
 
-def leave(key: str, stage: str = "") -> Html:
-    cleared = {key: "", "step": "", "stage": stage, "poll": "", "focus": ""}
-    name = "End the lecture" if key == "lecture" else "Leave the room"
-    return button("action", cleared, name, "✕", aria_label=name)
+def close(name: str, intent: Intent) -> Html:
+    return button("action", intent, name, "✕", aria_label=name)
 
 
-def follower(code: str) -> Html:
-    return bar(f"Room {code}", link("action", "Classroom", {"room": code}, "Back to the room"), leave("hall"))
+def follower(code: str, new_view: str) -> Html:
+    way = (
+        way_to(new_view, "Open the new view")
+        if new_view
+        else link("action", "Classroom", {"room": code}, "Back to the room")
+    )
+    return bar(f"Room {code}", way, close("Leave the room", {"hall": "", "sent": ""}))
 
 
 def slide(*children: Any, tools: Any = None) -> Html:
@@ -64,5 +69,5 @@ def invitation(code: str, url: str) -> Html:
     return tag("div.invitation", Html(qr), strong(code), tag("a.inline", url, href=url, target="_blank"))
 
 
-def way_back(address: str) -> Html:
-    return tag("a.action.main", "Back to the step", href=address, data_page="")
+def way_to(address: str, words: str) -> Html:
+    return tag("a.action.main", words, href=address, data_page="")

@@ -12,6 +12,7 @@ MOST_POLLS = 200  # in a room
 MOST_VOTES = 5000  # in one round
 MOST_CHOICES = 8
 LONGEST_QUESTION, LONGEST_CHOICE = 160, 40
+CLOSED = "That vote has closed, so your answer was not counted."
 
 
 @dataclass(frozen=True)
@@ -122,12 +123,16 @@ def _voter(room: Room, poll: Poll, token: str) -> str:
 def vote(room: Room, token: str, ballot: str) -> None:
     """`ballot` is a poll's number, its round and a value. It takes the place of the browser's earlier one."""
     poll, (heading, _, value) = cued(room), ballot.rpartition(" ")
-    if poll is None or heading != f"{poll.id} {poll.round}" or poll.revealed:
-        raise UserError("That vote has closed, so your answer was not counted.")
+    if poll is None or heading != f"{poll.id} {poll.round}":
+        raise UserError(CLOSED)
     if value not in map(str, poll.question.values):
         raise UserError("That is not one of the answers.")
     voter = _voter(room, poll, token)
     with transaction() as database:
+        if database.execute(
+            "SELECT revealed OR round != ? FROM polls WHERE id = ?", [poll.round, poll.id]
+        ).fetchone() != (0,):
+            raise UserError(CLOSED)
         present = "SELECT 1 FROM visitors WHERE room = ? AND digest = ? AND NOT removed"
         if not database.execute(present, [room.code, digest_of(room.code, token)]).fetchone():
             raise UserError("This room takes no vote from this browser.")

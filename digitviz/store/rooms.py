@@ -24,7 +24,7 @@ KEY_BYTES = 150  # so long that a status bar on a projector has no room for all 
 DRAW, WAIT = "draw", "wait"
 
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ"  # none that looks like a digit
-_SETTINGS = ("network", "paused", "centring", "wall", "host", "cue", "position")
+_SETTINGS = ("network", "paused", "centring", "wall", "host", "cue")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,6 @@ class Room:
     wall: bool = True  # whether the presenter's screens show the drawings
     host: str = ""  # the server's address on the hall's network, if the one that it finds is wrong
     cue: str = DRAW  # what the phones show: DRAW, WAIT, "poll 3", or the address of a view to try
-    position: str = ""  # where the presenter stood when that was decided
     version: int = 0  # it goes up whenever the phones have something new to show
 
     def opens_with(self, keys: list[object]) -> bool:
@@ -112,15 +111,6 @@ def change(room: Room, setting: str, value: str | bool) -> None:
 def delete(room: Room) -> None:
     with transaction() as database:
         database.execute("DELETE FROM rooms WHERE code = ?", [room.code])
-
-
-def cue(room: Room, position: str, shown: str) -> None:
-    """The presenter has come to a position, at which the phones show this."""
-    with transaction() as database:
-        database.execute(
-            "UPDATE rooms SET position = ?1, version = version + (cue != ?2), cue = ?2 WHERE code = ?3",
-            [position, shown, room.code],
-        )
 
 
 def digest_of(purpose: str, token: str) -> str:

@@ -90,7 +90,7 @@ class _Session:
     request: Request = field(default_factory=Request)
     reply: dict[str, Any] = field(default_factory=dict)  # to that request
     pen: object = None  # see offer_pen
-    position: str = ""  # see has_moved
+    position: str | None = None  # see has_moved
 
 
 # Each run has its own, since Streamlit may start the next before this one has stopped.
@@ -224,10 +224,10 @@ def redirect(address: str) -> None:
 
 
 def has_moved(position: str) -> bool:
-    """Whether this connection was last at another position."""
+    """Whether this connection was last at another position. One that has just begun, as after a reload, was not."""
     session = st.session_state["session"]
     last, session.position = session.position, position
-    return position != last
+    return last not in (None, position)
 
 
 def offer_room(address: str, version: int) -> None:

@@ -59,7 +59,7 @@ def form(room: Room) -> Html:
 
     def ask(how: str) -> None:
         poll = polls.ask(room, browser.request().tap, *_typed(room, how))
-        browser.go(browser.query() | {"stage": "question", "poll": poll.id, "ask": "", "choices": ""})
+        browser.go(browser.query() | {"aside": "question", "poll": poll.id, "ask": "", "choices": ""})
 
     browser.on("ask the hall", ask)
     row = controls.Row()
@@ -67,7 +67,7 @@ def form(room: Room) -> Html:
     row.add(widgets.box("Its choices, with ; between them", "choices", address.text("choices"), placeholder="Yes; No"))
     buttons = [action(words, do("ask the hall", how), main=True) for how, words in lecture.HOW_TO_ASK.items()]
     return lecture.slide(
-        tag("h2", "Ask the hall"), row.html(), tag("div.actions", buttons), tools=action("Cancel", {"stage": "answer"})
+        tag("h2", "Ask the hall"), row.html(), tag("div.actions", buttons), tools=action("Cancel", lecture.NO_ASIDE)
     )
 
 
@@ -81,28 +81,31 @@ def _typed(room: Room, how: str) -> Asked:
     return Question(words, tuple(typed or ("Yes", "No")) if how == "choices" else ()), None
 
 
-def question_slide(room: Room, poll: Poll) -> Html:
-    browser.look_again(PACE)
-    found = votes.tally(poll)
-    count = figures.count(found, rooms.arrivals(room))
-    again = _again(poll) if poll.revealed or (poll.round == 1 and found.total) else None
-    tools = [again, job_button(), action("Reveal", {"stage": "votes"}, main=True)]
-    return lecture.slide(figures.asked(poll.question), count, tools=tools)
+def slide(room: Room, poll: Poll, stage: str, key: str) -> Html:
+    """`key` is the one of the address that holds this poll's stage."""
 
+    def again(_: str) -> None:
+        polls.ask_again(poll)
+        rooms.change(room, "cue", poll.cue)
 
-def votes_slide(room: Room, poll: Poll, on_the_spot: bool) -> Html:
+    browser.on("vote again", again)
+    browser.on("reveal", lambda _: polls.reveal(poll))
+    browser.on("cue", lambda _: rooms.change(room, "cue", poll.cue))
     browser.download("download votes", f"votes-{room.code}.csv", lambda: to_csv(votes.table(room)))
-    marking = on_the_spot and not poll.question.image and _marking(poll)
-    tools = [marking, job_button(), _again(poll), action("Download the votes", do("download votes"))]
-    return lecture.slide(figures.results(votes.tally(poll)), tools=tools)
-
-
-def _again(poll: Poll) -> Html:
-    return action("Vote again" if poll.round == 1 else "Reopen the vote", {"stage": "question", **do("vote again")})
-
-
-def listen(poll: Poll) -> None:
-    browser.on("vote again", lambda _: polls.ask_again(poll))
+    found = votes.tally(poll)
+    second = action("Vote again" if poll.round == 1 else "Reopen the vote", {key: "question", **do("vote again")})
+    if stage == "votes" and poll.revealed:
+        marking = key == "aside" and not poll.question.image and _marking(poll)
+        tools = [marking, job_button(), second, action("Download the votes", do("download votes"))]
+        return lecture.slide(figures.results(found), tools=tools)
+    browser.look_again(PACE)
+    tools = [
+        not poll.revealed and room.cue != poll.cue and action("Bring the phones here", do("cue"), main=True),
+        bool(poll.revealed or (poll.round == 1 and found.total)) and second,
+        job_button(),
+        action("Reveal", {key: "votes", **do("reveal")}, main=True),
+    ]
+    return lecture.slide(figures.asked(poll.question), figures.count(found, rooms.arrivals(room)), tools=tools)
 
 
 def _marking(poll: Poll) -> Html:

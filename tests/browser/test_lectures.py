@@ -143,8 +143,39 @@ def test_votes_are_hidden_until_the_reveal_and_outlast_a_restart(visit, fresh):
     onward(page)
     ann.get_by_text("Open this view").tap()
     expect(ann.get_by_text("167 of 360").first).to_be_visible()
+    page.get_by_role("slider", name="Right (dx)").fill("0")
+    press(page, "Send to phones")
+    ann.get_by_text("Open the new view").tap()
+    expect(ann.get_by_text("With every test image moved 4 left")).to_be_visible()
     onward(page)
     expect(ann.locator(".ballot h2")).to_have_text("How well?")
+
+
+def test_an_open_vote_outlasts_an_aside_a_second_window_and_a_typo(visit, fresh):
+    page = visit(own_lecture(fresh), at=fresh)
+    (phone,) = open_room(page, visit, fresh, 1)
+    for key in ("ArrowRight", "ArrowLeft"):  # one press too many
+        onward(page, key)
+    vote(phone, 40)
+    second = visit(page.url.removeprefix(fresh.url).replace("stage=question", "stage=answer"), at=fresh, beside=page)
+    second.reload()
+    settle(second)
+    press(page, "Ask the hall")
+    press(page, "Cancel")
+    press(page, "Ask the hall")
+    press(page, "Ask about a misread image")
+    expect(phone.locator(".ballot img")).to_be_visible()
+    page.locator(".lectern .code").click()
+    expect(page.locator(".slide .invitation")).to_be_visible()
+    onward(page)
+    onward(page)
+    expect(page.get_by_text("Its label is")).to_be_visible()
+    onward(page)
+    (fresh.home / "lectures/own.md").write_text(OWN.replace("Vote: guess", "Vote: gues"))
+    expect(page.locator(".mistake")).to_contain_text("own.md, line 10")
+    own_lecture(fresh)
+    expect(page.locator(".tally")).to_contain_text("1 vote · 1 phone")
+    expect(phone.locator(".counted")).to_contain_text("Counted: 40%")
 
 
 def test_a_slow_phones_last_tap_counts_even_if_the_quick_way_is_blocked(visit, slowly, server):
@@ -201,3 +232,6 @@ def test_a_question_on_the_spot_from_the_classroom(visit):
     expect(phone.locator(".ballot img")).to_be_visible()
     onward(page)
     expect(page.get_by_text("Its label is 2, and mnist-cnn reads 7.")).to_be_visible()
+    press(page, "Leave the room")
+    expect(phone.locator(".prompt")).to_contain_text("Draw a")
+    expect(page.locator(".lectern")).to_have_count(0)

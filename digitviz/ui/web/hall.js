@@ -4,6 +4,7 @@ const ROOM_LOST = 5000
 
 let ballot = null // the last that was cast here: { heading, value, counted }
 let casting = false
+let lastHeading
 
 const ballotPaper = () => document.querySelector("[data-ballot]")
 
@@ -47,6 +48,8 @@ function showBallot() {
   const paper = ballotPaper()
   if (ballot?.asAction && settled() && !taps.length) ballot = null // the page now shows what became of it
   if (!paper) return
+  if (paper.dataset.ballot !== lastHeading) say("") // of a vote that has closed
+  lastHeading = paper.dataset.ballot
   const { value, counted } = ballot?.heading === paper.dataset.ballot ? ballot : { value: paper.dataset.own, counted: true }
   const slider = paper.querySelector("input")
   for (const choice of all("[data-vote]", paper)) choice.setAttribute("aria-pressed", choice.dataset.vote === value)

@@ -7,17 +7,18 @@ function showStage() {
   const [search, root, bar] = [query(), document.documentElement, document.querySelector(".lectern")]
   const presenting = search.has("lecture") || search.has("hall")
   const otherStep = search.has("lecture") && search.get("step") !== (answer?.query.step ?? null)
+  const covered = search.has("join") || search.has("aside") || (search.get("stage") ?? "answer") !== "answer"
   if (!presenting || bar) stops = JSON.parse((presenting && bar.dataset.stops) || "[]")
-  root.toggleAttribute("data-slide", presenting && (otherStep || (search.get("stage") ?? "answer") !== "answer"))
+  root.toggleAttribute("data-slide", presenting && (otherStep || covered))
   root.toggleAttribute("data-lectern", search.has("lecture") || Boolean(bar))
 }
 
-// From a slide that is no stop, such as the room's code, either key leads to the step's first.
+// From a slide that is no stop, such as the room's code, either key leads back.
 function turnBy(by) {
   tap(() => {
     const [here, there] = [query(), stops.map((stop) => new URL(stop, location).searchParams)]
     const placeBy = (...keys) => there.findIndex((stop) => keys.every((key) => (stop.get(key) ?? "") === (here.get(key) ?? "")))
-    const place = placeBy("step", "stage", "poll")
+    const place = placeBy("step", "stage", "aside", "join")
     const next = stops[place < 0 ? placeBy("step") : place + by]
     if (next) goTo(next)
   })

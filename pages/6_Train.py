@@ -62,7 +62,9 @@ def recipe_view(run: Run) -> None:
             return
         if trained and jobs.collect(work):
             names = [each.name for each in compared(kept_runs() or [start], trained)]
-            browser.amend({"net": trained.name, "start": start.name, "runs": tuple(names)})
+            browser.amend({"runs": tuple(names)})
+            if trained.name != run.name:
+                browser.amend({"net": trained.name, "start": start.name})
         shown = compared(kept_runs(), trained)
         others = together(*shown) if len(shown) > 1 else None
         if trained:

@@ -119,7 +119,7 @@ def train(visitor, seed):
     visitor.click(".card:has(polyline.solid) summary")
     visitor.click(".tools[open] [data-save=png]")
     picture = np.array(Image.open(visitor.saved("*.png")).convert("RGB"))
-    assert (picture == [0x63, 0x40, 0xD6]).all(-1).sum() > 4000  # the curve: more than its key and label
+    assert (picture == colour).all(-1).sum() > 4000  # the curve: more than its key and label
 
 
 def draw(visitor):

@@ -105,7 +105,7 @@ def test_settings_and_key_outlast_reloads_and_restarts_in_every_window(visit, fr
     desk.get_by_label("Show the wall").click()
     desk.get_by_label("Centring").click()
     choose(desk, "Network", "mnist-linear")
-    expect(projector.locator(".lead")).to_contain_text("mnist-linear reads")
+    expect(projector.locator(".count + .lead")).to_contain_text("mnist-linear reads")
     restart(fresh, desk, projector)
     projector.reload()
     for window in (desk, projector):

@@ -30,6 +30,8 @@ class Walker:
 
     def turn_the_page(self):
         self.pages.append(self.pages.pop(0))
+        if "focus" in query(self.page):
+            self.page.keyboard.press("Escape")
         self.page.locator("nav a").nth(PAGES.index(self.pages[-1])).click()
 
     def follow_a_link(self):

@@ -57,7 +57,7 @@ def test_a_long_series_is_averaged():
         ({"init_scale": 0, "activation": "sigmoid", "epochs": 1}, "have the same weights"),
         ({"rate": 1e-6}, "hardly fallen"),
         ({"rate": 8}, "the steps overshoot"),
-        ({"rate": 0.001}, "still falling"),
+        ({"rate": 0.003}, "still falling"),
         ({"init_scale": 30, "rate": 1e-6}, "the weights are too large"),
         ({"label_noise": 1, "train_size": 30, "epochs": 200}, "does not carry over"),
         ({"architecture": "linear", "frame": 12}, "best weights that a linear network can have"),

@@ -93,7 +93,7 @@ def test_one_students_gain_is_within_the_noise_and_everybodys_is_not():
 def test_the_card_keeps_text_as_text_and_says_what_has_changed_since():
     room = room_of(6)
     found = tune(digitviz.load("digits-linear"), room)
-    assert "<i>x" not in tuning_figures.result(replace(found, title="<i>x", data="<i>x")).markup
+    assert "<i>x" not in tuning_figures.result(replace(found, title="<i>x", data="<i>x"), "").markup
     later = Drawings((*room.items[1:], Drawing(98, "a", 0, RING), Drawing(99, "a", 0, RING)))
     assert (since(found, room), since(found, later)) == ("", "Since then: 2 drawings added, 1 drawing removed.")
 

@@ -26,9 +26,7 @@ async def post(server: Server, path: str, body: str) -> str:
 async def lecture(server: Server) -> list[Row]:
     async with AsyncExitStack() as stack:
         presenter, *phones = [await stack.enter_async_context(Visitor(server.url, seed)) for seed in range(PHONES + 1)]
-        await presenter.open(
-            "Mistakes", lecture="failing", step=1, stage="question", net="mnist-cnn", focus="confusion"
-        )
+        await presenter.open("Mistakes", lecture="failing", step=1, stage="answer", net="mnist-cnn", focus="confusion")
         await presenter.request(action="open hall", tap="a secret")
         code = presenter.address["hall"]
         for phone in phones:
@@ -53,7 +51,7 @@ async def lecture(server: Server) -> list[Row]:
         followed, acknowledged, cast, shown = [], [], [], []
         watching = [asyncio.create_task(watch(phone)) for phone in phones]
         start = time.perf_counter()
-        await presenter.set({"join": ""})
+        await presenter.set({"join": "", "stage": "question"})
         while len(followed) < PHONES:
             await asyncio.sleep(0.1)
         voting = asyncio.gather(*map(vote, phones))
